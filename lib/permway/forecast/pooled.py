@@ -51,9 +51,12 @@ class Scale:
 
     def apply(self, values: Floats) -> Floats:
         """A missing entry becomes the mean."""
-        standard = divide(np.clip(values, self.low, self.high) - self.mean, self.sd, 0.0)
+        standard = np.clip(values, self.low, self.high, order="C")
+        standard -= self.mean
+        standard /= np.where(self.sd == 0, np.nan, self.sd)
+        np.copyto(standard, 0.0, where=np.isnan(standard))
         # Training magnifies the last digits, in which two units of one quantity differ.
-        return np.nan_to_num(standard).round(6)
+        return standard.round(6, out=standard)
 
     def undo(self, standard: Floats) -> Floats:
         return np.clip(self.mean + self.sd * standard, self.low, self.high)

@@ -10,6 +10,7 @@ of the readings z goes on in a straight line. Higher z is always worse.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import boxcox, inv_boxcox
 
 from permway.arrays import Floats, Ints
@@ -83,9 +84,13 @@ class Axis:
         if not self.seasonal:
             return np.zeros((len(start), 2))
         turn = 2 * np.pi / DAYS_PER_YEAR
-        a, b = (turn * (time % DAYS_PER_YEAR) for time in (start, end))
-        waves = np.column_stack([np.sin(b) - np.sin(a), np.cos(a) - np.cos(b)])
-        return waves / (turn * self.interval)
+
+        def waves(time: Floats) -> Floats:
+            date, dates = pd.factorize(time)  # many readings share a date, and sines are dear
+            angle = turn * (dates % DAYS_PER_YEAR)
+            return np.column_stack([np.sin(angle), -np.cos(angle)]).take(date, axis=0)
+
+        return (waves(end) - waves(start)) / (turn * self.interval)
 
 
 def _bend(height: Floats, knee: float, power: float) -> Floats:

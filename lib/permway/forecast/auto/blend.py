@@ -49,7 +49,7 @@ class Blend:
 
     def members(self, facts: pd.DataFrame) -> tuple[Floats, Floats]:
         """Where each member puts the section, from the filter's `level`, and the growth it adds."""
-        f = {name: column.to_numpy() for name, column in facts.items()}
+        f = dict(zip(facts.columns, facts.to_numpy().T, strict=True))
         h, last, none = f["horizon"], f["residual"], np.zeros(len(facts))
         own = f["quiet_rate"] + self.drift * (1 - f["history"])
         members = {

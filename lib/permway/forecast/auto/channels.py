@@ -6,9 +6,9 @@ A rise that the other channels share is seldom an error of the car, and one may 
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
+from scipy.stats import rankdata
 
-from permway.arrays import Floats, Ints
+from permway.arrays import Floats, Ints, divide
 from permway.forecast.pooled import finite_numbers
 from permway.panel import Panel
 
@@ -24,7 +24,7 @@ def linked_channels(panel: Panel, z: Floats, skip: Collection[str]) -> list[Floa
     """
     rows = np.flatnonzero((panel.position > 0) & (np.roll(panel.position, -1) > 0))
     rows = rows[:: 1 + len(rows) // TRIAL_READINGS]
-    own = pd.DataFrame({"same": z[rows] - z[rows - 1], "next": z[rows + 1] - z[rows]})
+    own = np.array([z[rows] - z[rows - 1], z[rows + 1] - z[rows]])
     links = {}
     for name in panel.columns.select_dtypes("number").columns.difference(list(skip)):
         values = finite_numbers(panel.column(name))
@@ -32,8 +32,10 @@ def linked_channels(panel: Panel, z: Floats, skip: Collection[str]) -> list[Floa
         known = np.isfinite(step)
         # A measurement both rises and falls; an age or a count does not.
         if min((step > 0).sum(), (step < 0).sum()) >= FEWEST_STEPS:
-            ranks = own[known].assign(step=step[known]).rank().corr()["step"]
-            link = ranks.drop("step").abs().max()
+            ranks = rankdata(np.vstack([step, own])[:, known], axis=1)
+            ranks -= ranks.mean(axis=1, keepdims=True)
+            sizes = np.linalg.norm(ranks, axis=1)
+            link = np.abs(divide(ranks[1:] @ ranks[0], sizes[1:] * sizes[0], 0.0)).max()
             # A copy of the values is no second witness.
             if CLEAR_LINK / np.sqrt(known.sum()) < link < 0.97:
                 links[name] = link

@@ -50,6 +50,12 @@ class Learners:
             x, error, worth = (each[::thin] for each in (rows.x, rows.error, rows.worth))
             self._line = median_ridge(_design(x), error, worth, prior_rows / thin)
         if trees and len(rows.x) >= FEWEST_FOR_TREES:
+            # Drawing rows by worth weights them, and spares the trees a slow weighted median.
+            turns = np.cumsum(rows.worth / rows.worth.mean())
+            drawn = np.searchsorted(turns, np.arange(0.5, len(turns) - 1, THINNING))
+            # The order changes no tree, but like rows one after another are slow to count.
+            drawn = np.random.default_rng(0).permutation(drawn)
+            x = _binned(rows.x[drawn])
             self._trees = HistGradientBoostingRegressor(
                 loss="absolute_error",
                 learning_rate=min(5 / trees, 0.3),
@@ -57,13 +63,11 @@ class Learners:
                 max_leaf_nodes=12,
                 min_samples_leaf=60,
                 max_features=0.3,
+                max_bins=int(np.clip(np.ptp(x) + 1, 2, 255)),
                 early_stopping=False,
                 random_state=seed,
             )
-            # Drawing rows by worth weights them, and spares the trees a slow weighted median.
-            turns = np.cumsum(rows.worth / rows.worth.mean())
-            drawn = np.searchsorted(turns, np.arange(0.5, len(turns) - 1, THINNING))
-            self._trees.fit(_binned(rows.x[drawn]), rows.error[drawn])
+            self._trees.fit(x, rows.error[drawn])
 
     def predict(self, x: Floats) -> Floats:
         """A column for the regression and one for the trees."""

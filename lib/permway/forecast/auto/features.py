@@ -58,21 +58,28 @@ def features(
         "rate_doubt": np.log(state.get("rate_variance", origin) + 1e-9),
         **{name: state.get(name, origin) for name in ("swing", "rate", "work_now")},
     }
-    first = panel.first[panel.section[origin]]
     stride = max(float(np.median(panel.counts)) / USUAL_COUNT, 1.0)
-    past = _past(state.z, panel.time, state.filtered, origin, first, axis.interval, stride)
+    start = np.maximum(panel.first[panel.section[origin]], origin - int(MEMORY * stride))
+    past = np.empty((len(origin), len(PAST)))
+    _past(state.z, panel.time, state.filtered, origin, start, axis.interval, stride, past)
     own |= dict(zip(PAST, past.T, strict=True)) | _nearby(state, origin)
     own |= channel_changes(panel, state.channels, origin)
-    columns = {name: values[index] for name, values in own.items()}
     h = state.intervals(row, time)
-    columns["growth"] = state.growth(row, time)
-    columns["fading"] = columns["swing"] * np.expm1(-h / state.dynamics.swing_time)
+    columns = {
+        "growth": state.growth(row, time),
+        "fading": own["swing"][index] * np.expm1(-h / state.dynamics.swing_time),
+    }
     if axis.seasonal:
-        own_season = _own_season(state.z, panel.time, state.filtered, origin, first, stride)
+        own_season = np.empty((len(origin), 2))
+        _own_season(state.z, panel.time, state.filtered, origin, start, own_season)
         seasons = axis.seasons(panel.time[row], time)
         columns["own_season"] = (own_season[index] * seasons).sum(axis=1)
         columns["last_year"] = state.a_year_before(row, time)
-    return pd.DataFrame({**columns, **covariates, "horizon": h}).round(5)
+    columns |= {**covariates, "horizon": h}
+    table = np.empty((len(own) + len(columns), len(row)))
+    np.round(list(own.values()), 5).take(index, axis=1, out=table[: len(own)], mode="clip")
+    np.round(list(columns.values()), 5, out=table[len(own) :])
+    return pd.DataFrame(table.T, columns=[*own, *columns], copy=False)
 
 
 def _nearby(state: State, origin: Ints) -> dict[str, Floats]:
@@ -104,14 +111,15 @@ def _past(
     time: Floats,
     filtered: Floats,
     origin: Ints,
-    first: Ints,
+    starts: Ints,
     interval: float,
     stride: float,
-) -> Floats:
+    out: Floats,
+) -> None:
     """`PAST` at each origin. It reads no later reading, and no verdict on work that needed one."""
-    out, prior = np.empty((len(origin), len(PAST))), OWN_RATE_PRIOR * stride
-    for n, row in enumerate(origin):
-        start = max(first[n], row - int(MEMORY * stride))
+    prior = OWN_RATE_PRIOR * stride
+    for n in range(len(origin)):
+        start, row = starts[n], origin[n]
         now = filtered[row, 0] + filtered[row, 1]
         total = lowest = highest = z[start]
         recent, since, works, worked, trigger = z[start], 0.0, 0.0, np.nan, np.nan
@@ -149,17 +157,15 @@ def _past(
         out[n, 12], out[n, 13], out[n, 14] = quiet / (quiet + prior), now - smooth, age
         out[n, 15] = z[max(row - 1, start)] - z[max(row - 2, start)]
         out[n, 16] = out[n, 11] * echo / (row - start + 10)
-    return out
 
 
 @compiled(error_model="numpy")
 def _own_season(
-    z: Floats, time: Floats, filtered: Floats, origin: Ints, first: Ints, stride: float
-) -> Floats:
+    z: Floats, time: Floats, filtered: Floats, origin: Ints, starts: Ints, out: Floats
+) -> None:
     """How each section's steps without work have followed the year's cosine and sine."""
-    out = np.empty((len(origin), 2))
-    for n, row in enumerate(origin):
-        start = max(first[n], row - int(MEMORY * stride))
+    for n in range(len(origin)):
+        start, row = starts[n], origin[n]
         cosine = sine = 0.0
         for k in range(start + 1, row + 1):
             if filtered[k, 6 if k == row else 7] <= 0.5:
@@ -168,4 +174,3 @@ def _own_season(
                 cosine += step * np.cos(phase)
                 sine += step * np.sin(phase)
         out[n, 0], out[n, 1] = cosine / (row - start + 10), sine / (row - start + 10)
-    return out

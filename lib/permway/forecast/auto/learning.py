@@ -16,7 +16,7 @@ from permway.forecast.auto.switching import (
     RECORDED,
     SINE,
     Dynamics,
-    run_filter,
+    log_densities,
 )
 
 # Centre and SD of each prior, in typical steps and usual intervals. They say only that noise is
@@ -88,11 +88,10 @@ def learn_dynamics(
         found = Dynamics(*x[:SIGNED].tolist(), *np.exp(x[SIGNED:]).tolist())
         return found._replace(**dict.fromkeys(never, NEVER))
 
-    def density(x: Floats) -> Floats:
-        return run_filter(z, inputs, dynamics(x))[0]
-
-    def posterior(x: Floats) -> float:
-        return float(density(x).sum() - np.sum(((x - centre) / sd) ** 2) / 2)
+    def tried(points: Floats) -> tuple[Floats, Floats]:
+        """For each point, the log density of each reading, and the log posterior."""
+        density = log_densities(z, inputs, [dynamics(point) for point in points])
+        return density, density.sum(axis=1) - np.sum(((points - centre) / sd) ** 2, axis=1) / 2
 
     x, later = centre.copy(), np.flatnonzero(inputs[:, GAP] > 0)
     idle = {*never, *(name for name, column in READS.items() if not inputs[:, column].any())}
@@ -101,20 +100,20 @@ def learn_dynamics(
         x = np.where(free, [*start[:SIGNED], *np.log(start[SIGNED:])], x)
     elif len(later):
         x[0] = np.median((z[later] - z[later - 1]) / inputs[later, GAP])
-    best = posterior(x)
     for _ in range(steps):
+        density, (height, *_) = tried(np.vstack([x, x + NUDGE * np.eye(len(x))[free]]))
         scores = np.zeros((len(x), len(z)))
-        scores[free] = ([density(x + e) for e in NUDGE * np.eye(len(x))[free]] - density(x)) / NUDGE
+        scores[free] = (density[1:] - density[0]) / NUDGE
         slope = scores.sum(axis=1) - (x - centre) / sd**2
         curvature = scores @ scores.T + np.diag(1 / sd**2)
         # Damping turns a step that overshoots towards the slope.
         moves = [np.linalg.solve(curvature + d * np.eye(len(x)), slope) for d in (0, 10, 100)]
         moves = [np.clip(move, -LONGEST_STEP, LONGEST_STEP) for move in moves]
-        tries = [x + move for move in (*moves, moves[0] / 4, 2 * moves[1])]
-        heights = np.array([posterior(each) for each in tries])
-        gain = heights.max() - best
+        tries = x + np.array([*moves, moves[0] / 4, 2 * moves[1]])
+        heights = tried(tries)[1]
+        gain = heights.max() - height
         if gain > 0:
-            x, best = tries[heights.argmax()], heights.max()
+            x = tries[heights.argmax()]
         if gain < SETTLED:
             break
     return dynamics(x.round(5))

@@ -10,6 +10,7 @@ our own.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -80,18 +81,13 @@ class Pairs:
     """The past forecasts that the corrections and the intervals are learned from."""
 
     row: Ints
+    later: Ints
     start: Start
-    z: Floats
-    """What was read in the end, less its run's bias."""
-    as_met: Floats
     worth: Floats
     quiet: Bools
     """No work came between the two readings."""
-    perhaps_quiet: Bools
     early: Bools
     late: Bools
-    allowance: float
-    """Widens the errors: a backtest of only a run or two has met little of what can happen."""
 
 
 class Auto(Forecaster):
@@ -147,8 +143,9 @@ class Auto(Forecaster):
             return
         # A section whose readings have never changed is forecast unchanged.
         self._stuck = history.never_changed & (history.counts > 2)
-        cut = float(np.quantile(history.time[history.position > 0], EARLY_SHARE, method="lower"))
-        self.state, earlier = self._filter(history, cut)
+        later = history.time[history.position > 0]
+        self._cut = float(np.quantile(later, EARLY_SHARE, method="lower"))
+        self.state, self._early_dynamics = self._filter(history)
         self.work = self.work | (self.state.get("work") > 0.5)
         self._covariates = {
             name: pd.Series(finite_numbers(history.column(name)))
@@ -158,10 +155,15 @@ class Auto(Forecaster):
             for name in COVARIATES
             if name in history.columns
         }
-        self._learn(*training_pairs(history, self.max_pairs, self.seed), cut, earlier)
+        self._pairs = self._learn(*training_pairs(history, self.max_pairs, self.seed))
+        # These are most of a fit's cost, so each waits until a forecast needs it.
+        self._corrections: dict[FutureWork, Correction] = {}
+        self._calibrations: dict[FutureWork, Calibration] = {}
+        for learned in ("_upkeep", "_as_met"):
+            self.__dict__.pop(learned, None)
 
-    def _filter(self, panel: Panel, cut: float) -> tuple[State, State]:
-        """The state under dynamics learned from all readings, and from those up to `cut`."""
+    def _filter(self, panel: Panel) -> tuple[State, Dynamics]:
+        """The state under dynamics learned from all readings, and those learned up to the cut."""
         axis = Axis.of(panel)
         z = axis.z(panel.value)
         to_come: Floats = np.zeros(len(z))
@@ -173,20 +175,17 @@ class Auto(Forecaster):
             beside[:] = -1
         inputs = filter_inputs(panel, z, axis, beside)
         never = JUMPS if "jumps" in self.without else ("upturn_odds",) * ("upturns" in self.without)
-        early = panel.time <= cut
+        early = panel.time <= self._cut
         before = learn_dynamics(z[early], inputs[early], self.max_readings // 2, self.steps, never)
         now = learn_dynamics(z, inputs, self.max_readings, 1 + self.steps // 4, never, before)
 
         groups = axis.z(GroupMedian().fit(panel).level)
         channels = [] if "channels" in self.without else linked_channels(panel, z, COVARIATES)
+        filtered = run_filter(z, inputs, now)[1]
+        state = State(panel, axis, z, to_come, beside, inputs, now, filtered, groups, channels)
+        return state, before
 
-        def state(dynamics: Dynamics) -> State:
-            filtered = run_filter(z, inputs, dynamics)[1]
-            return State(panel, axis, z, to_come, beside, dynamics, filtered, groups, channels)
-
-        return state(now), state(before)
-
-    def _learn(self, row: Ints, later: Ints, cut: float, earlier: State) -> None:
+    def _learn(self, row: Ints, later: Ints) -> Pairs:
         state, times = self.state, self.state.panel.time
         time, works = times[later], np.cumsum(self.work)
         quiet: Bools = works[later] == works[row]
@@ -206,63 +205,63 @@ class Auto(Forecaster):
         undisturbed = self._undisturbed(facts, x, row, time)
         missed = state.z[later] - undisturbed.centre
         self._rate_sd = shared_rate_sd(times[row[quiet]], missed[quiet], h[quiet])
+        early, late = time <= self._cut, times[row + 1] > self._cut
+        return Pairs(row, later, undisturbed, worth, quiet, early, late)
 
-        self._upkeep = self._learn_upkeep(undisturbed, change, row, later)
-
-        # A real forecast also meets its run's bias, and dynamics learned before it was made.
-        as_met = state.axis.z(state.panel.value[later]) + state.to_come[row]
-        as_met += state.centre(row, time) - earlier.centre(row, time)
-        # To leave out every fall that may have been work would cut off the errors' lower tail.
-        recorded = state.panel.maintained
-        sure = np.cumsum((state.get("work") > SURE) | (recorded is not None and recorded))
-        runs_tried = max((times.max() - cut) / state.axis.interval, 1)
-        self._pairs = Pairs(
-            row=row,
-            start=undisturbed,
-            z=state.z[later],
-            as_met=as_met,
-            worth=worth,
-            quiet=quiet,
-            perhaps_quiet=sure[later] == sure[row],
-            early=time <= cut,
-            late=times[row + 1] > cut,
-            allowance=np.sqrt(1 + 0.5 / runs_tried**2),
-        )
-        self._by_kind: dict[FutureWork, tuple[Correction, Calibration]] = {}
-
-    def _learn_upkeep(self, start: Start, change: Floats, row: Ints, later: Ints) -> Upkeep | None:
+    @cached_property
+    def _upkeep(self) -> Upkeep | None:
         """A recorded job counts here only if the filter saw it lower the section."""
-        some = slice(None, None, 1 + len(row) // SAMPLE_PAIRS)
-        falls = np.cumsum(self.state.get("work") > 0.5)
-        fell = falls[later[some]] > falls[row[some]]
+        pairs, state = self._pairs, self.state
+        some = slice(None, None, 1 + len(pairs.row) // SAMPLE_PAIRS)
+        row, later, start = pairs.row[some], pairs.later[some], pairs.start
+        falls = np.cumsum(state.get("work") > 0.5)
+        fell = falls[later] > falls[row]
         if "work_chance" in self.without or not Upkeep.learnable(fell):
             return None
-        cases = len(np.unique(falls[row[some][fell]]))
-        return Upkeep(start.x[some, :-1], start.risk[some], fell, change[some], cases)
+        change, cases = state.z[later] - state.now(row), len(np.unique(falls[row[fell]]))
+        return Upkeep(start.x[some, :-1], start.risk[some], fell, change, cases)
 
-    def _learned(self, kind: FutureWork) -> tuple[Correction, Calibration]:
-        """Learn from the early pairs, and weigh and calibrate on the late ones.
-
-        This is half the cost of a fit, so it waits until that kind of forecast is asked for.
-        """
-        if kind not in self._by_kind:
-            pairs, usual = self._pairs, kind == "usual"
+    def _correction(self, kind: FutureWork) -> Correction:
+        """Learned from the early pairs, and weighed on the late ones."""
+        usual = kind == "usual" and self._upkeep is not None
+        kind = "usual" if usual else "none"
+        if kind not in self._corrections:
+            pairs = self._pairs
             start = self._with_work(pairs.start, pairs.row) if usual else pairs.start
-            if usual and self._upkeep is None:
-                correction = self._learned("none")[0]
-            else:
-                kept = pairs.quiet | usual
-                rows = Examples(start.x, pairs.z - start.centre, pairs.worth)[kept]
-                regression = "regression" not in self.without
-                trees = self.trees * ("boosting" not in self.without)
-                early, late = pairs.early[kept], pairs.late[kept]
-                correction = Correction(rows, early, late, regression, trees, self.seed)
-            tried = pairs.late & (pairs.perhaps_quiet | usual)
-            start = start[tried]
-            error = pairs.as_met[tried] - start.centre - correction.trial(start.x)
-            calibration = Calibration(start.risk, pairs.allowance * error / start.spread)
-            self._by_kind[kind] = correction, calibration
-        return self._by_kind[kind]
+            rows = Examples(start.x, self.state.z[pairs.later] - start.centre, pairs.worth)
+            early, late = pairs.early, pairs.late
+            if not usual:
+                rows, early, late = rows[pairs.quiet], early[pairs.quiet], late[pairs.quiet]
+            regression = "regression" not in self.without
+            trees = self.trees * ("boosting" not in self.without)
+            self._corrections[kind] = Correction(rows, early, late, regression, trees, self.seed)
+        return self._corrections[kind]
+
+    def _calibration(self, kind: FutureWork) -> Calibration:
+        """The errors of the late pairs, under the correction that saw only the early ones."""
+        if kind not in self._calibrations:
+            pairs, panel = self._pairs, self.state.panel
+            # To leave out every fall that may have been work would cut off the errors' lower tail.
+            recorded = panel.maintained is not None and panel.maintained
+            sure = np.cumsum((self.state.get("work") > SURE) | recorded)
+            tried = pairs.late & ((sure[pairs.later] == sure[pairs.row]) | (kind == "usual"))
+            start = pairs.start[tried]
+            if kind == "usual":
+                start = self._with_work(start, pairs.row[tried])
+            error = self._as_met[tried] - start.centre - self._correction(kind).trial(start.x)
+            # A backtest of only a run or two has met little of what can happen.
+            runs_tried = max((panel.time.max() - self._cut) / self.state.axis.interval, 1)
+            allowance = np.sqrt(1 + 0.5 / runs_tried**2)
+            self._calibrations[kind] = Calibration(start.risk, allowance * error / start.spread)
+        return self._calibrations[kind]
+
+    @cached_property
+    def _as_met(self) -> Floats:
+        """Each pair's outcome as a real forecast meets it: with its run's bias and old dynamics."""
+        state, row, later = self.state, self._pairs.row, self._pairs.later
+        time, earlier = state.panel.time[later], state.under(self._early_dynamics)
+        read = state.axis.z(state.panel.value[later]) + state.to_come[row]
+        return read + (state.centre(row, time) - earlier.centre(row, time))
 
     def _undisturbed(self, facts: pd.DataFrame, x: Floats, row: Ints, time: Floats) -> Start:
         """The forecast if nothing is done. Past `reach` it goes on in a straight line, in value."""
@@ -338,12 +337,11 @@ class Auto(Forecaster):
     ) -> Floats:
         """The columns of `_values` in z."""
         offsets: Floats = np.zeros((len(row), 1 + len(levels)))
-        correction, calibration = self._learned(kind)
-        if "calibration" in self.without or len(calibration.error) < FEWEST_ERRORS:
+        if len(levels) and "calibration" not in self.without and self._calibrated(kind):
+            offsets[:, 1:] = self._calibration(kind).quantiles(start.risk, levels)
+        else:
             offsets[:, 1:] = ndtri(levels)
-        elif len(levels):
-            offsets[:, 1:] = calibration.quantiles(start.risk, levels)
-        centre = start.centre + correction.predict(start.x)
+        centre = start.centre + self._correction(kind).predict(start.x)
         stuck = self._stuck[self.history.section[row]]
         centre = np.where(stuck, self.state.axis.z(self.history.value[row]), centre)
         offsets = self.state.offsets(row, offsets, start.spread)
@@ -351,13 +349,16 @@ class Auto(Forecaster):
         offsets[:, 1:] = np.copysign(wider, offsets[:, 1:])
         return centre[:, None] + offsets
 
+    def _calibrated(self, kind: FutureWork) -> bool:
+        return len(self._calibration(kind).error) >= FEWEST_ERRORS
+
     def _median(self, targets: Targets) -> Floats:
         if not self.trained:
             return np.full(len(targets.time), np.nan)
         return self._values(targets, np.empty(0))[:, 0]
 
     def _quantiles(self, targets: Targets, levels: Floats) -> Floats | None:
-        if not self.trained or len(self._learned(targets.future_work)[1].error) < FEWEST_ERRORS:
+        if not self.trained or not self._calibrated(targets.future_work):
             return None
         return self._values(targets, levels)[:, 1:]
 

@@ -1,6 +1,6 @@
 """The filtered state of every section at every reading, and where it leads if nothing is done."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import expit, exprel
 from permway.arrays import Floats, Ints, divide
 from permway.clock import DAYS_PER_YEAR
 from permway.forecast.auto.axis import Axis
-from permway.forecast.auto.switching import OUTPUTS, Dynamics
+from permway.forecast.auto.switching import OUTPUTS, Dynamics, run_filter
 from permway.panel import Panel
 
 CLEAR_FALL = 4.0  # in typical steps
@@ -53,12 +53,18 @@ class State:
     to_come: Floats
     """The lasting shifts of the whole track after each reading, as from a new car."""
     beside: Ints
+    inputs: Floats
     dynamics: Dynamics
     filtered: Floats
     group_level: Floats
     """For each section, the median z of its group."""
     channels: list[Floats]
     """Other channels that move with this one, at each reading."""
+
+    def under(self, dynamics: Dynamics) -> "State":
+        """The state that other dynamics give."""
+        filtered = run_filter(self.z, self.inputs, dynamics)[1]
+        return replace(self, dynamics=dynamics, filtered=filtered)
 
     def get(self, name: str, row: Ints | slice = slice(None)) -> Floats:
         """One of the filter's `OUTPUTS` at these readings."""
