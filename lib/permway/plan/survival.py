@@ -173,7 +173,7 @@ def terms(
     distance = 0.3 * to_go["reading"] + 0.7 * to_go["level"] + sd
     # A section that has not grown so far may still do so, so its rate is eased to above zero.
     rates = {
-        name: scales.rate * (0.1 + 0.3 * np.logaddexp(0, column[name] / (0.3 * scales.rate)))
+        name: scales.rate * (0.1 + 0.3 * _softplus(column[name] / (0.3 * scales.rate)))
         for name in ("recent_rate", "lasting_rate", "neighbours_rate", "own_rate")
     }
     blend = (rates["recent_rate"] + 3 * rates["lasting_rate"] + rates["neighbours_rate"]) / 5
@@ -217,14 +217,21 @@ def fit_logistic(
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         odds, off = x @ coefficients, coefficients - prior
-        value = weight @ (np.logaddexp(0, odds) - outcome * odds) + ridge @ off**2 / 2
-        return value / size, (x.T @ (weight * (expit(odds) - outcome)) + ridge * off) / size
+        softplus = _softplus(odds)
+        value = weight @ (softplus - outcome * odds) + ridge @ off**2 / 2
+        chance = np.exp(odds - softplus)
+        return value / size, (x.T @ (weight * (chance - outcome)) + ridge * off) / size
 
     least = np.where(names.isin(EITHER_SIGN), -np.inf, 0.0)
     first = prior if start is None else start.to_numpy()
     bounds = [(each, np.inf) for each in least]
     found = minimize(loss, first, jac=True, method="SLSQP", bounds=bounds, tol=1e-7).x
     return pd.Series(np.maximum(found, least), names)
+
+
+def _softplus(x: Floats) -> Floats:
+    """log(1 + exp(x)). `np.logaddexp` takes several times as long."""
+    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
 
 def _cases(
