@@ -98,13 +98,17 @@ page.show("Each defect reading against the next. The next lies near the group's 
 # $$\hat x = \ell + \frac{b}{2} \left(h - 1 + \frac{1 - (1 - \alpha)^n}{\alpha}\right) ,$$
 #
 # where $\ell$ is the smoothed level, $\alpha$ the weight of the newest reading in it, and $b$ the
-# least-squares slope a step. statsmodels chooses $\alpha$. The forecaster `theta` calls it for each
-# section, on the readings since the last work.
+# least-squares slope a step. $\alpha$ is chosen for the least squared error one step ahead. Here is
+# the formula beside statsmodels, and beside the forecaster `theta`, which fits all sections at once
+# on their readings since the last work.
 
 # %%
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
-x = permway.simulate_line("smooth", sections=1, seed=2).panel.value
+from permway.forecast import Targets
+
+one_section = permway.simulate_line("smooth", sections=1, seed=2).panel
+x = one_section.value
 fitted = ThetaModel(x, deseasonalize=False).fit()
 alpha, n, h = fitted.params["alpha"], len(x), np.arange(1, 4)
 
@@ -112,6 +116,9 @@ level = pd.Series(x).ewm(alpha=alpha, adjust=False).mean().iloc[-1]
 slope = np.polyfit(np.arange(n), x, 1)[0]
 by_hand = level + slope / 2 * (h - 1 + (1 - (1 - alpha) ** n) / alpha)
 np.testing.assert_allclose(by_hand, fitted.forecast(3), rtol=1e-4)
+days = one_section.time[-1] + h * np.diff(one_section.time).mean()
+ours = permway.forecaster("theta").fit(one_section).forecast(Targets(one_section, 0 * h, days), ())
+np.testing.assert_allclose(by_hand, ours.median, rtol=1e-4)
 print(f"alpha = {alpha:.2f}; forecasts {by_hand.round(3)} mm")
 
 # %% [markdown]

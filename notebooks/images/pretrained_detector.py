@@ -314,12 +314,13 @@ table(
 
 # %% tags=["needs-rail400", "needs-resnet18"]
 from permway.evaluate import alarm_threshold, match_detections
+from permway.evaluate.detectors import FALSE_ALARMS_PER_FRAME
 from permway.evaluate.stretches import accuracy as mean_with_interval
 
 
 def threshold_for(matched, frame_count):
     hits, confidence = matched["hit"].to_numpy(), matched["confidence"].to_numpy()
-    return alarm_threshold(hits, confidence, false_alarms=frame_count / 2)
+    return alarm_threshold(hits, confidence, false_alarms=FALSE_ALARMS_PER_FRAME * frame_count)
 
 
 fixed_threshold = np.zeros(len(true_boxes))

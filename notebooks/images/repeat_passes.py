@@ -136,8 +136,6 @@ defect_features = np.hstack([features[: len(wide_features)], wide_features])
 # %%
 from sklearn.preprocessing import StandardScaler
 
-from permway.settings import by_size
-
 NEAREST = by_size(quick=1, full=12)
 
 

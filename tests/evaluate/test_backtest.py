@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
 from permway import Forecaster, InputError, Trial, backtest, simulate_line
-from permway.evaluate.scores import blocks, ratio_interval
+from permway.evaluate.scores import blocks, score
 
 
 class NeedsRainfall(Forecaster):
@@ -64,8 +65,12 @@ def test_the_interval_covers_a_true_ratio_when_blocks_and_runs_share_errors():
     def errors():
         return rng.lognormal(rng.normal(0, 0.3, 20)[block] + rng.normal(0, 0.3, 18)[run], 0.5)
 
-    intervals = [ratio_interval(1.2 * errors(), errors(), block, run) for _ in range(100)]
-    assert 0.88 <= np.mean([low < 1.2 < high for low, high in intervals]) < 1
+    def covers():
+        rows = {"median": 1.2 * errors(), "last_value": errors(), "block": block, "time": run}
+        found, _ = score(pd.DataFrame(rows).assign(actual=0.0, q05=0.0, q95=0.0, fallback=False))
+        return found["ratio_low"] < 1.2 < found["ratio_high"]
+
+    assert 0.88 <= np.mean([covers() for _ in range(100)]) < 1
 
 
 def test_blocks_are_runs_of_neighbours():

@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.pipeline import make_pipeline
+from statsmodels.tsa.forecasting.theta import ThetaModel
 
 import permway
 from permway.errors import InputError
@@ -37,6 +38,15 @@ def test_pooled_drift_is_the_median_rate_between_works():
 def test_theta_on_a_straight_line_goes_on_at_half_its_slope():
     panel = panel_of({"a": 10 + 0.2 * np.arange(12)})
     assert medians("theta", panel, [12, 16]) == pytest.approx([12.3, 12.7], abs=1e-3)
+
+
+def test_theta_agrees_with_statsmodels_on_series_of_unlike_lengths():
+    rng = np.random.default_rng(5)
+    walks = {f"s{k:02}": rng.normal(0.05, 0.1, rng.integers(15, 40)).cumsum() for k in range(20)}
+    series = {name: 10 + walk + rng.normal(0, 0.1, len(walk)) for name, walk in walks.items()}
+    fits = [ThetaModel(x, deseasonalize=False).fit().forecast(46 - len(x)) for x in series.values()]
+    expected = [np.asarray(each)[-1] for each in fits]
+    assert medians("theta", panel_of(series), 45) == pytest.approx(expected, abs=2e-4)
 
 
 def test_any_regressor_is_seeded_cloned_and_left_unfitted():

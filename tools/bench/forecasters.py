@@ -33,6 +33,7 @@ PEERS = {
     "exp_smoothing": ("statsforecast Holt", 4),
     "arma": ("statsforecast ARIMA(1,1,1) with drift", 20),
     "kalman": ("statsmodels UnobservedComponents", 40),
+    "theta": ("statsforecast Theta", 4),
     "gm11": ("NumPy loop over sections", 1),
 }
 """Each fits one series at a time. It is timed on one in so many, and its time is scaled to all."""

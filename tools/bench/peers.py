@@ -41,6 +41,12 @@ def kalman(x: Any, horizon: int) -> Any:
     return [model.fit(disp=False, cov_type="none").forecast(horizon) for model in models]
 
 
+def theta(x: Any, horizon: int) -> Any:
+    from statsforecast.models import Theta
+
+    return [Theta().forecast(series, horizon)["mean"] for series in x]
+
+
 def gm11(x: Any, horizon: int) -> Any:
     """The textbook's steps, for one section after another."""
     forecasts = []
@@ -80,7 +86,7 @@ def lightgbm_median(x: Any, horizon: int) -> Any:
 
 
 def main(case: str, series: str, horizon: str, repeats: str, result: str) -> None:
-    peers = (exp_smoothing, arma, kalman, gm11, lightgbm, lightgbm_median)
+    peers = (exp_smoothing, arma, kalman, theta, gm11, lightgbm, lightgbm_median)
     peer = {each.__name__: each for each in peers}[case]
     x = np.load(series)
     with warnings.catch_warnings(record=True):  # a search that stops short still answers

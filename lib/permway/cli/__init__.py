@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
@@ -36,12 +36,10 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gives one line on standard error, and status 2."""
-    if arguments is None:
-        # A command makes little garbage, and looking for it among the libraries' objects is slow.
-        gc.set_threshold(20_000, 20)
+    own_process = arguments is None
     try:
         with _stoppable():
-            _run(sys.argv[1:] if arguments is None else arguments)
+            _run(sys.argv[1:] if arguments is None else arguments, own_process)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -58,18 +56,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say("stopped")
         return 130
     finally:
-        if arguments is None:
+        if own_process:
             gc.freeze()  # or Python would search them all as it exits
     return 0
 
 
-def _run(arguments: Sequence[str]) -> None:
+def _run(arguments: Sequence[str], own_process: bool) -> None:
     name, *rest = arguments or [""]
     if name not in COMMANDS:
         _without_command(arguments)
-    from permway.progress import in_logs
+    with _kept_for_good() if own_process else nullcontext():
+        from permway.progress import in_logs
 
-    command = import_module(f"permway.cli.{name}")
+        command = import_module(f"permway.cli.{name}")
     parser = Parser(prog=f"permway {name}", description=command.__doc__)
     command.add_options(parser)
     # Files may stand before and after the options, but argparse cannot mix that with actions.
@@ -91,6 +90,15 @@ def _without_command(arguments: Sequence[str]) -> NoReturn:
         commands.add_parser(name, help=about)
     parser.parse_args(arguments)
     parser.error("the command must come first")
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Never look for garbage among the libraries that load here, and seldom among later ones."""
+    gc.set_threshold(0)
+    yield
+    gc.freeze()
+    gc.set_threshold(20_000, 20)
 
 
 @contextmanager

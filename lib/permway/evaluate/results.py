@@ -53,9 +53,8 @@ class Backtest:
         for method in self._scored:
             pairs = self.pairs(method, view)
             for band, part in pairs.groupby(pd.cut(pairs[column], edges), observed=True):
-                rows.append(
-                    {"method": method, "above": band.left, "up_to": band.right, **score(part)}
-                )
+                place = {"method": method, "above": band.left, "up_to": band.right}
+                rows.append(place | score(part)[0])
         return pd.DataFrame(rows)
 
     def pairs(self, method: str, view: str = "all") -> pd.DataFrame:

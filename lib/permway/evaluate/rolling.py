@@ -40,6 +40,8 @@ class Trial:
     """A section is not forecast from an origin this long after its last reading."""
     sites: Ints | None = None
     """A number for each section, the same for neighbours. By default they go by chainage."""
+    only_view: str | None = None
+    """Leaves out the other of `views`, which costs some methods half a fit."""
 
     @classmethod
     def plan(
@@ -92,7 +94,8 @@ class Trial:
     @property
     def views(self) -> list[str]:
         """`no_work` needs records: picking targets by detected drops selects on the outcome."""
-        return ["all", "no_work"] if self.targets["no_work"].any() else ["all"]
+        views = ["all", "no_work"] if self.targets["no_work"].any() else ["all"]
+        return [view for view in views if self.only_view in (None, view)]
 
     @cached_property
     def targets(self) -> pd.DataFrame:

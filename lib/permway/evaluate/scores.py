@@ -40,6 +40,13 @@ def r_squared(actual: Floats, forecast: Floats) -> float:
     return 1 - float(divide(np.mean((actual - forecast) ** 2), float(np.var(actual))))
 
 
+def mae_ratio(rows: pd.DataFrame) -> float:
+    """The error of the `median` over that of the `last_value`."""
+    actual = rows["actual"].to_numpy()
+    errors = (np.abs(actual - rows[name].to_numpy()).sum() for name in ("median", "last_value"))
+    return float(divide(*errors))
+
+
 def blocks(panel: Panel) -> Ints:
     """For each section, its block of neighbours: up to ten in a row on one track.
 
@@ -79,26 +86,29 @@ def percentile_interval(resampled: Floats) -> tuple[float, float]:
     return low, high
 
 
-def ratio_interval(
-    error: Floats, baseline_error: Floats, block: Ints, time: Floats, seed: int = 0
-) -> tuple[float, float]:
-    """A 95% interval for sum(error) / sum(baseline_error), by `resampled_totals`."""
-    ours, baseline = resampled_totals(np.array([error, baseline_error]), block, time, seed)
-    return percentile_interval(divide(ours, baseline))
+def score(rows: pd.DataFrame) -> tuple[dict[str, float], dict[str, Floats]]:
+    """Every score of one method, from its predictions joined to their targets and `block`.
 
-
-def score(rows: pd.DataFrame) -> dict[str, float]:
-    """Every score of one method, from its predictions joined to their targets and `block`."""
+    With them come the `resampled_totals` of the losses behind `mae`, `mre` and `crps`.
+    """
     actual, median, low, high = (
         rows[name].to_numpy() for name in ("actual", "median", "q05", "q95")
     )
     error, baseline = np.abs(actual - median), np.abs(actual - rows["last_value"].to_numpy())
-    least, most = ratio_interval(error, baseline, rows["block"].to_numpy(), rows["time"].to_numpy())
-    losses = [pinball(actual, q, p) for q, p in ((low, 0.05), (median, 0.5), (high, 0.95))]
+    losses = {
+        "mae": error,
+        "mre": divide(error, actual, 0.0),
+        "crps": crps(actual, rows.reindex(columns=QUANTILES).to_numpy()),
+    }
+    *totals, baseline_totals = resampled_totals(
+        np.array([*losses.values(), baseline]), rows["block"].to_numpy(), rows["time"].to_numpy()
+    )
+    least, most = percentile_interval(divide(totals[0], baseline_totals))
+    pinballs = [pinball(actual, q, p) for q, p in ((low, 0.05), (median, 0.5), (high, 0.95))]
     has_intervals = np.isfinite(low).all() and np.isfinite(high).all()
-    return {
+    scores = {
         "mae": float(error.mean()),
-        "mae_ratio": float(divide(error.sum(), baseline.sum())),
+        "mae_ratio": mae_ratio(rows),
         "coverage90": float(np.mean((low <= actual) & (actual <= high)))
         if has_intervals
         else np.nan,
@@ -107,7 +117,8 @@ def score(rows: pd.DataFrame) -> dict[str, float]:
         "ratio_high": most,
         "mre": mean_relative_error(actual, median),
         "r2": r_squared(actual, median),
-        "pinball": float(np.mean(losses)),
+        "pinball": float(np.mean(pinballs)),
         "targets": len(rows),
-        "crps": float(np.mean(crps(actual, rows.reindex(columns=QUANTILES).to_numpy()))),
+        "crps": float(np.mean(losses["crps"])),
     }
+    return scores, dict(zip(losses, totals, strict=True))

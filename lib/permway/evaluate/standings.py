@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass
 import numpy as np
 import pandas as pd
 
-from permway.arrays import Floats, divide
+from permway.arrays import Floats
 from permway.errors import InputError
 from permway.evaluate.comparisons import Comparison, best_set_p_values
 from permway.evaluate.rolling import QUANTILES
-from permway.evaluate.scores import crps, resampled_totals, score
+from permway.evaluate.scores import mae_ratio, score
 
 BEST_SET_LEVEL = 0.95
 PAIRED = ["paired_ratio", "paired_low", "paired_high"]
@@ -29,24 +29,12 @@ class Scored:
     @classmethod
     def of(cls, panels: Sequence[pd.DataFrame]) -> "Scored":
         """Pool `Backtest.pairs` from panels that share nothing, such as the seeds of a line."""
-        rows = pd.concat(panels, keys=range(len(panels)), names=["panel"]).reset_index("panel")
-        rows = rows.assign(
-            **{
-                name: rows.groupby(["panel", name]).ngroup().to_numpy()
-                for name in ("block", "time")
-            }
-        )
-        actual, panel = rows["actual"].to_numpy(), rows["panel"].to_numpy()
-        error = np.abs(actual - rows["median"].to_numpy())
-        losses = {
-            "mae": error,
-            "mre": divide(error, actual, 0.0),
-            "crps": crps(actual, rows.reindex(columns=QUANTILES).to_numpy()),
-        }
-        totals = resampled_totals(np.array([*losses.values()]), rows["block"], rows["time"])
-        naive = np.abs(actual - rows["last_value"].to_numpy())
-        ratios = divide(np.bincount(panel, error), np.bincount(panel, naive))
-        return cls(score(rows), dict(zip(losses, totals, strict=True)), ratios.tolist())
+        rows = panels[0]
+        if len(panels) > 1:
+            rows = pd.concat(panels, keys=range(len(panels)), names=["panel"]).reset_index("panel")
+            for name in ("block", "time"):
+                rows[name] = rows.groupby(["panel", name]).ngroup().to_numpy()
+        return cls(*score(rows), [mae_ratio(each) for each in panels])
 
 
 @dataclass(frozen=True)

@@ -176,12 +176,14 @@ def is_sd(heading: str) -> bool:
 def candidates(header: Sequence[str], role: str) -> list[int]:
     """The positions of the plainest headings for a role."""
     parsed = [parse(heading) for heading in header]
+    # The rows below a header are tried too, and most of their cells are numbers.
+    worded = [(at, each) for at, each in enumerate(parsed) if not each.words.isdigit()]
     patterns = list(ROLES[role])
     # In a file with a chainage, `Location` is the name of a place.
     if role in _LAST_RESORTS and not (role == "section" and candidates(header, "start")):
         patterns.append(_LAST_RESORTS[role])
     for pattern in patterns:
-        if found := [at for at, each in enumerate(parsed) if _fits(each, role, pattern)]:
+        if found := [at for at, each in worded if _fits(each, role, pattern)]:
             return found
     bare = [at for at, each in enumerate(parsed) if not each.words and each.unit in METRES]
     return bare if role == "start" and any(parsed[at].unit in ("km", "mi") for at in bare) else []

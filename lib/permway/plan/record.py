@@ -23,14 +23,7 @@ class Record:
     verdict: str
     """In a few sentences."""
     scores: pd.DataFrame | None = None
-    """Rows of the backtest, for the method and `last_value`."""
-
-
-class _VerdictTrial(Trial):
-    @property
-    def views(self) -> list[str]:
-        """Only the one that the verdict quotes, since each view costs half a fit."""
-        return super().views[-1:]
+    """Rows of the backtest for the method and `last_value`, in the view that the verdict quotes."""
 
 
 def plan_record(plan: Plan, method: str = "auto", seed: int = 0) -> Record:
@@ -44,13 +37,13 @@ def plan_record(plan: Plan, method: str = "auto", seed: int = 0) -> Record:
 def past_record(panel: Panel, method: str = "auto", seed: int = 0) -> Record:
     """Backtest the method. Where work is recorded, the verdict leaves out what follows it."""
     try:
-        trial = _VerdictTrial.plan(panel)
+        trial = Trial.plan(panel)
     except InputError:
         return Record(method, TOO_SHORT)
     latest = replace(trial, origins=trial.origins[-1:])
     if len(latest.targets) >= AMPLE_TARGETS:
         trial = latest
-    scores = backtest(trial, [method], seed=seed).scores()
+    scores = backtest(replace(trial, only_view=trial.views[-1]), [method], seed=seed).scores()
     ours = scores[scores["method"] == method].iloc[-1]
     if ours["note"]:
         return Record(method, f"The forecasts could not be tested on the past: {ours['note']}.")
