@@ -3,7 +3,14 @@ import pytest
 from scipy import stats
 
 from permway.forecast.auto.learning import JUMPS, NEVER, PRIORS, learn_dynamics
-from permway.forecast.auto.switching import GAP, OUTPUTS, RECORDED, Dynamics, run_filter
+from permway.forecast.auto.switching import (
+    GAP,
+    OUTPUTS,
+    RECORDED,
+    Dynamics,
+    log_densities,
+    run_filter,
+)
 
 USUAL = Dynamics(**{name: centre for name, (centre, _) in PRIORS.items()})
 WORK = OUTPUTS.index("work")
@@ -61,6 +68,17 @@ def test_a_section_does_not_depend_on_the_one_before():
     together = run_filter(z, inputs_of(([0] + [1] * 9) * 2), USUAL)[1]
     alone = [run_filter(part, inputs_of([0] + [1] * 9), USUAL)[1] for part in (z[:10], z[10:])]
     np.testing.assert_array_equal(together, np.vstack(alone))
+
+
+@pytest.mark.parametrize("count", [1, 5, 23])
+def test_filters_that_step_together_give_what_each_gives_alone(count):
+    rng = np.random.default_rng(count)
+    gaps = [[0, *rng.uniform(0.3, 3, rng.integers(0, 30))] for _ in range(40)]
+    sections = [(rng.normal(0, 3, len(each)), inputs_of(each)) for each in gaps]
+    pools = [Dynamics(*np.array(USUAL) * rng.uniform(0.5, 2, len(USUAL))) for _ in range(count)]
+    alone = [np.concatenate([run_filter(*each, p)[0] for each in sections]) for p in pools]
+    z, inputs = map(np.concatenate, zip(*sections, strict=True))
+    np.testing.assert_allclose(log_densities(z, inputs, pools), alone, rtol=1e-12)
 
 
 def test_planted_dynamics_are_recovered():
