@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import signal
 
 from permway.errors import InputError
-from permway.geometry.bands import D1, D2, D3, Band, band_gain, band_pass
+from permway.geometry.bands import D1, D2, D3, Band, band_gain, band_pass, design_filter
 from permway.geometry.chords import mid_chord, restore
 from permway.geometry.twist import twist, warp
 
@@ -27,6 +28,16 @@ def test_a_band_scales_a_wave_by_the_butterworth_formula_and_does_not_move_it(ba
     assert band_gain(wavelength, STEP, band) == pytest.approx(gain, abs=1e-6)
     if wavelength in band:
         assert gain == pytest.approx(0.5**0.5)
+
+
+@pytest.mark.parametrize("band", [D1, D3])
+@pytest.mark.parametrize("size", [1, 2, 300, 20_000])
+def test_a_band_is_scipys_filter_right_to_the_ends(band, size):
+    z = np.random.default_rng(size).normal(size=size).cumsum()
+    padding = min(size - 1, round(6 * band.longest_m / STEP))
+    level = z - np.linspace(z[0], z[-1], size)
+    expected = signal.sosfiltfilt(design_filter(STEP, band), level, padlen=padding)
+    np.testing.assert_allclose(band_pass(z, STEP, band), expected, atol=1e-8)
 
 
 def test_a_gradient_and_a_datum_change_nothing():

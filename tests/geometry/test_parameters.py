@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 
 from permway.errors import InputError
 from permway.geometry.bands import D1, D2
-from permway.geometry.design import design_line
+from permway.geometry.design import _partition, design_line
 from permway.geometry.parameters import irregularities, on_chord, profile
 from permway.geometry.run import Run
 from permway.geometry.sections import Grid, section_statistics
@@ -33,6 +34,20 @@ def test_a_deep_defect_is_not_taken_for_design(at):
     defect = 40 * np.cos(np.pi * (X - at) / 12) ** 2 * (np.abs(X - at) < 6)
     noise = np.sin(X / 2) + np.sin(X / 3.3)
     assert np.abs(design_line(CANT + defect + noise, 0.25) - CANT).max() < 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_cuts_between_lines_are_the_cheapest_of_all(seed):
+    y = np.random.default_rng(seed).normal(size=13).cumsum()
+
+    def cost(starts):
+        parts = np.split(y, starts[1:])
+        if not all(3 <= len(part) <= 7 for part in parts):
+            return np.inf
+        return sum(np.polyfit(range(len(p)), p, 1, full=True)[1].sum() + 0.5 for p in parts)
+
+    every = ([0, *cuts] for count in (1, 2, 3) for cuts in combinations(range(1, 13), count))
+    assert _partition(y, 0.5, 3, 7).tolist() == min(every, key=cost)
 
 
 def test_cross_level_has_the_sd_that_the_true_design_would_give(survey):

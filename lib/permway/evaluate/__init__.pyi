@@ -33,5 +33,3 @@ from .scores import crps as crps
 from .scores import mean_relative_error as mean_relative_error
 from .scores import pinball as pinball
 from .scores import r_squared as r_squared
-from .scores import ratio_interval as ratio_interval
-from .scores import score as score

@@ -101,24 +101,30 @@ class Reference:
     def __init__(self, run: Run) -> None:
         self.start_m, self.step_m = run.start_m, run.step_m
         self._parts: list[tuple[int, dict[str, Floats]]] = []
-        self.add(run)
+        self._waiting = [run]
 
     def add(self, run: Run) -> None:
-        """Take in a run that is on this chainage already."""
+        """Take in a run that is on this chainage already. The work waits for a run to `find`."""
+        self._waiting.append(run)
+
+    def _merge(self, run: Run) -> None:
         first, new = self._signatures(run)
         stop = first + _length(new)
         touching = [(at, p) for at, p in self._parts if at < stop and at + _length(p) > first]
         self._parts = [part for part in self._parts if all(part[1] is not p for _, p in touching)]
-        parts = [*touching, (first, new)]
-        first, stop = min(at for at, _ in parts), max(at + _length(p) for at, p in parts)
-        names = list(dict.fromkeys(name for _, part in parts for name in part))
-        merged = _paint(parts, names, first, stop)
-        self._parts.append((first, dict(zip(names, merged, strict=True))))
+        if touching:
+            parts = [*touching, (first, new)]
+            first, stop = min(at for at, _ in parts), max(at + _length(p) for at, p in parts)
+            names = list(dict.fromkeys(name for _, part in parts for name in part))
+            new = dict(zip(names, _paint(parts, names, first, stop), strict=True))
+        self._parts.append((first, new))
 
     def find(self, run: Run, most_offset_m: float = MOST_OFFSET_M) -> Shift:
         """The run's shift. It may start at up to `most_offset_m`, and drift further."""
         if not 0 < most_offset_m <= 2000:
             raise InputError("the greatest offset must be above 0 and at most 2,000 m")
+        while self._waiting:
+            self._merge(self._waiting.pop(0))
         first, own = self._signatures(run)
         known = {name for _, part in self._parts for name in part if part[name].any()}
         names = [name for name in own if name in known and own[name].any()]
@@ -173,7 +179,7 @@ def align(run: Run, reference: Run, most_offset_m: float = MOST_OFFSET_M) -> Shi
     return Reference(reference).find(run, most_offset_m)
 
 
-@compiled()
+@compiled(fastmath={"contract", "arcp"})
 def resample(values: Floats, places: Floats) -> Floats:
     """The values between samples, by a cubic: a straight line would shave the short waves."""
     out = np.full(len(places), np.nan, values.dtype)
@@ -200,12 +206,12 @@ def _paint(
 ) -> Floats:
     """A row for each name, from sample `first` to `stop`. Later parts cover earlier ones."""
     rows = np.zeros((len(names), stop - first), np.float32)
-    for at, part in parts:
+    for number, (at, part) in enumerate(parts):
         low, high = max(at, first), min(at + _length(part), stop)
         for row, name in zip(rows, names, strict=True):
             if name in part and low < high:
                 values = part[name][low - at : high - at]
-                np.copyto(row[low - first : high - first], values, where=values != 0)
+                np.copyto(row[low - first : high - first], values, where=not number or values != 0)
     return rows
 
 

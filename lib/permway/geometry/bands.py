@@ -14,6 +14,7 @@ import numpy as np
 from scipy import fft, signal
 
 from permway.arrays import Bools, Floats
+from permway.compiled import compiled
 from permway.errors import InputError
 
 
@@ -31,6 +32,7 @@ D2 = Band(25.0, 70.0)
 D3 = Band(70.0, 150.0)
 BANDS = {"D1": D1, "D2": D2, "D3": D3}
 ORDER = 4
+Row = tuple[float, ...]
 
 
 def band_pass(values: Floats, step_m: float, band: Band = D1, *, sharp: bool = False) -> Floats:
@@ -64,17 +66,56 @@ def band_pass(values: Floats, step_m: float, band: Band = D1, *, sharp: bool = F
     """
     sections = design_filter(step_m, band)
     filled, gaps = bridge(values)
-    # A gradient or a datum would set the filter ringing at both ends.
-    filled -= np.linspace(filled[0], filled[-1], len(filled))
+    _level_ends(filled)
     if sharp:
         frequency = fft.rfftfreq(len(filled), step_m)
         inside = (frequency >= 1 / band[1]) & (frequency <= 1 / band[0])
         out: Floats = fft.irfft(fft.rfft(filled) * inside, len(filled))
     else:
-        padding = min(len(filled) - 1, round(6 * band[1] / step_m))
-        out = signal.sosfiltfilt(sections, filled, padlen=padding)
+        out = _both_ways(sections, filled, min(len(filled) - 1, round(6 * band[1] / step_m)))
     out[gaps] = np.nan
     return out
+
+
+@compiled()
+def _level_ends(values: Floats) -> None:
+    """Take out the line through the two ends: a gradient or a datum would set a filter ringing."""
+    first, slope = values[0], (values[-1] - values[0]) / max(len(values) - 1, 1)
+    for k in range(len(values)):
+        values[k] -= first + slope * k
+
+
+def _both_ways(sections: Floats, values: Floats, padding: int) -> Floats:
+    """What SciPy's `sosfiltfilt` gives for a `design_filter`, in place and in far less time."""
+    # Each end goes on as its own image, turned about its last sample.
+    head, tail = 2 * values[0] - values[padding::-1], 2 * values[-1] - values[::-1][: padding + 1]
+    gain, poles = sections[:, 0].prod(), tuple(sections[:, 4:].ravel())
+    for backwards, parts in ((False, (head[:-1], values, tail[1:])), (True, (tail[1:], values))):
+        # A constant has gone in for ever, and nothing has come out.
+        past = (tail[-1] if backwards else head[0],) * 2 + (0.0,) * 2 * ORDER
+        for part in parts:
+            past = _filter(part, gain, poles, past, backwards)
+    return values
+
+
+@compiled(fastmath={"contract"})
+def _filter(values: Floats, gain: float, poles: Row, past: Row, backwards: bool) -> Row:
+    """Four sections in turn, a to d, each of the form y(k) = x(k) - x(k-2) - p y(k-1) - q y(k-2).
+
+    `past` holds the last two inputs, and each section's last two outputs. It returns the new ones.
+    """
+    pa, qa, pb, qb, pc, qc, pd, qd = poles
+    x1, x2, a1, a2, b1, b2, c1, c2, d1, d2 = past
+    for k in range(len(values)):
+        at = len(values) - 1 - k if backwards else k
+        x = values[at]
+        a = x - x2 - qa * a2 - pa * a1
+        b = a - a2 - qb * b2 - pb * b1
+        c = b - b2 - qc * c2 - pc * c1
+        d = c - c2 - qd * d2 - pd * d1
+        values[at] = gain * d
+        x1, x2, a1, a2, b1, b2, c1, c2, d1, d2 = x, x1, a, a1, b, b1, c, c1, d, d1
+    return x1, x2, a1, a2, b1, b2, c1, c2, d1, d2
 
 
 def band_gain(wavelength_m: Floats, step_m: float, band: Band = D1) -> Floats:
@@ -100,7 +141,7 @@ def design_filter(step_m: float, band: Band) -> Floats:
 def bridge(values: Floats) -> tuple[Floats, Bools]:
     """A copy with a straight line across each gap, and where the gaps were."""
     filled = np.array(values, dtype=float)
-    gaps = ~np.isfinite(filled)
+    gaps = ~np.isfinite(values)
     if gaps.all():
         filled[:] = 0.0
     elif gaps.any():

@@ -78,33 +78,55 @@ def _chain(y: Floats, variance: float, shortest: int) -> tuple[Floats, Floats]:
     return corners, _heights(y, corners)
 
 
-@compiled()
 def _partition(y: Floats, penalty: float, shortest: int, longest: int) -> Ints:
     """Where each line starts, for the least sum of squared errors and penalties."""
-    n = len(y)
-    cost = np.full(n + 1, np.inf)
-    cost[0] = 0.0
-    previous = np.zeros(n + 1, np.int64)
-    counts = np.arange(longest + 1.0)
-    per_point = 1 / np.maximum(counts, 1)
+    counts = np.arange(longest, 0.0, -1)
+    # The lines that would start before the first point cost infinitely much.
+    cost = np.r_[np.full(longest - 1, np.inf), 0.0, np.zeros(len(y))]
     per_spread = 12 / np.maximum(counts**3 - counts, 1)
-    for stop in range(shortest, n + 1):
-        total = squares = moment = 0.0
-        for count in range(1, min(longest, stop) + 1):
-            value = y[stop - count]
-            total += value
-            squares += value * value
-            moment += count * value
-            tilt = moment - total * (count + 1) / 2
-            error = squares - total * total * per_point[count] - tilt * tilt * per_spread[count]
-            trial = cost[stop - count] + error + penalty
-            if count >= shortest and trial < cost[stop]:
-                cost[stop] = trial
-                previous[stop] = stop - count
-    starts = [previous[n]]
+    sums, length = np.zeros((3, len(cost))), np.zeros(len(y) + 1, int)
+    _best_lines(y, penalty, shortest, counts, per_spread, *sums, np.empty(longest), cost, length)
+    starts = [len(y) - length[-1]]
     while starts[-1] > 0:
-        starts.append(previous[starts[-1]])
+        starts.append(starts[-1] - length[starts[-1]])
     return np.array(starts[::-1])
+
+
+@compiled(error_model="numpy", fastmath={"nnan", "nsz"})
+def _best_lines(
+    y: Floats,
+    penalty: float,
+    shortest: int,
+    counts: Floats,
+    per_spread: Floats,
+    total: Floats,
+    squares: Floats,
+    moment: Floats,
+    trial: Floats,
+    cost: Floats,
+    length: Ints,
+) -> None:
+    """For each number of points, their least `cost` and the `length` of their last line.
+
+    Each start keeps its own sums, so that the lines of all the `counts` are tried at once.
+    """
+    longest = len(counts)
+    for n in range(len(y)):
+        value = y[n]
+        for k in range(longest):
+            start = n + k
+            total[start] += value
+            squares[start] += value * value
+            moment[start] += total[start]
+            tilt = moment[start] - total[start] * (counts[k] + 1) / 2
+            explained = total[start] ** 2 / counts[k] + tilt * tilt * per_spread[k]
+            trial[k] = cost[start] + (squares[start] - explained) + penalty
+        least, best = np.inf, 0
+        for k in range(longest - shortest + 1):
+            least = min(least, trial[k])
+        while trial[best] > least:
+            best += 1
+        cost[n + longest], length[n + 1] = least, longest - best
 
 
 def _corners(y: Floats, starts: Ints) -> Floats:

@@ -38,7 +38,7 @@ def signature(values: Floats, step_m: float) -> Floats:
     return np.clip(waves, -4 * usual, 4 * usual, out=waves)
 
 
-@compiled()
+@compiled(error_model="numpy", fastmath={"arcp"})
 def short_waves(values: Floats, short: int, long: int) -> Floats:
     """A centred moving average less a longer one; 0 where that reaches a gap or an end."""
     waves = np.zeros(len(values), np.float32)

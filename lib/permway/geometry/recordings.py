@@ -126,7 +126,7 @@ class RunTable:
         with naming(self.source):
             with faults.refused():
                 columns = self.table.read(used, [*single, *numeric], single)
-                rows = columns[used[0]].index.to_numpy()
+                rows = columns[used[0]].index
                 channels = {name: _single(columns.pop(at)) for name, at in measured.items()}
                 with faults.noted():
                     units = samples.settle_units(self._columns, channels, self._layout.units, notes)
@@ -184,13 +184,14 @@ class RunTable:
         return chainage.metres, chainage.unit
 
     def _placed(
-        self, chainage_m: Floats, channels: dict[str, Floats], rows: Ints, column: Column
+        self, chainage_m: Floats, channels: dict[str, Floats], rows: pd.Index, column: Column
     ) -> Bools:
         placed = np.isfinite(chainage_m)
         if not placed.any():
             raise InputError(f"column '{column.heading}' is empty")
-        measured = np.any([np.isfinite(values[~placed]) for values in channels.values()], axis=0)
-        if (lost := rows[~placed][measured]).size:
+        unplaced = np.flatnonzero(~placed)
+        measured = np.any([np.isfinite(values[unplaced]) for values in channels.values()], axis=0)
+        if (lost := rows[unplaced[measured]]).size:
             note = f"rows without a chainage left out: {len(lost)}, from row {lost[0]}"
             self.table.notes.append(note)
         return placed
@@ -200,7 +201,7 @@ class RunTable:
     ) -> list[tuple[dict[str, Any], Ints | slice]]:
         """Each date, line and track, with the positions of its rows."""
         fixed: dict[str, Any] = dict(self.given)
-        positions, labels = np.flatnonzero(placed), labels if placed.all() else labels[placed]
+        labels = labels if placed.all() else labels[placed]
         for name in list(labels):
             labels[name] = self._label(name, labels[name].rename(self._columns[name].heading))
             distinct = labels[name].dropna().unique()
@@ -212,7 +213,8 @@ class RunTable:
             if where:
                 self.table.notes.append(f"the date is from {where}")
         if labels.empty:
-            return [(fixed, slice(None) if placed.all() else positions)]
+            return [(fixed, slice(None) if placed.all() else np.flatnonzero(placed))]
+        positions = np.flatnonzero(placed)
         groups = labels.reset_index(drop=True).groupby(list(labels))
         passes = [(dict(zip(labels, key, strict=True)), group.index) for key, group in groups]
         if strays := [rows[0] for _, rows in passes if len(rows) < FEWEST_ROWS]:
@@ -242,7 +244,7 @@ class RunTable:
     def _runs(
         self,
         chainage_m: Floats,
-        rows: Ints,
+        rows: pd.Index,
         raw: dict[str, Floats],
         units: dict[str, str],
         notation: str | None,
@@ -253,11 +255,13 @@ class RunTable:
         if grid.backwards:
             notes.append("recorded backwards")
         channels, nominal_mm = {}, STANDARD_GAUGE_MM
-        order = np.concatenate([grid.rows, *grid.repeats])
+        again = np.concatenate([np.empty(0, int), *grid.repeats])
+        order = np.r_[grid.rows, again] if len(again) else grid.rows
         for name, values in raw.items():
             heading, unit_mm = self._columns[name].heading, MILLIMETRES[units[name]]
             # On straight track, and through a long curve, the cant may well not change.
-            bad = order[samples.unmeasured(values[order], unit_mm, grid.step_m, name == "cant")]
+            marked = samples.unmeasured(values[order], unit_mm, grid.step_m, name == "cant")
+            bad = np.arange(len(values))[order][marked] if marked.any() else again[:0]
             values[bad] = np.nan
             if np.isnan(values).all():
                 notes.append(f"column '{heading}' holds no measurement")
@@ -285,7 +289,7 @@ class RunTable:
             nominal_gauge_mm=nominal_mm,
             chainage_unit=notation,
         )
-        differs = _differs(run, chainage_m, channels, order[len(grid.rows) :])
+        differs = _differs(run, chainage_m, channels, again)
         repeats = [
             replace(
                 run, channels={n: z[at] for n, z in channels.items()}, start_m=chainage_m[at[0]]

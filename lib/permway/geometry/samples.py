@@ -72,38 +72,38 @@ def unmeasured(values: Floats, unit_mm: float, step_m: float, may_be_flat: bool)
     A mark is impossibly large, or is a value that the channel steps into and out of. A single such
     sample must also look like a mark, since anything else may be a true peak.
     """
-    bad = np.abs(values - _median(values)) > MOST_MM / unit_mm
+    usual, most = _median(values), MOST_MM / unit_mm
+    bad = (values < usual - most) | (values > usual + most)
     steps = np.diff(values)
-    if not may_be_flat and _holds_far(steps == 0, step_m):
-        firsts, stops = _stretches(steps)
-        samples = stops - firsts
+    np.abs(steps, out=steps)
+    if not may_be_flat and _may_hold_far(steps == 0, step_m):
+        firsts, samples = _stretches(steps == 0)
         long = samples * step_m >= FROZEN_M
         # A channel in whole millimetres holds its value for some way on good track.
-        usual = samples[~long & np.isfinite(values[firsts])]
-        long &= samples >= FROZEN_TIMES * (usual.mean() if len(usual) else 0)
+        short = samples[~long & np.isfinite(values[firsts])]
+        long &= samples >= FROZEN_TIMES * (short.mean() if len(short) else 0)
         bad |= np.repeat(long, samples)
-    if (np.abs(steps) > STEP_MM / unit_mm).any() or looks_like_a_mark(values).any():
-        firsts, stops = _stretches(steps)
-        level = values[firsts]
-        # The end of the run, or a gap, counts as a step.
-        cliffs = np.r_[True, ~(np.abs(np.diff(level)) <= STEP_MM / unit_mm), True]
-        held = (stops - firsts > 1) & (np.abs(level - _median(values)) > 4 * STEP_MM / unit_mm)
-        marked = cliffs[:-1] & cliffs[1:] & (looks_like_a_mark(level) | (held & (not may_be_flat)))
-        bad |= np.repeat(marked, stops - firsts)
+    # The end of the run, or a gap, counts as a step.
+    firsts, samples = _stretches(steps <= STEP_MM / unit_mm)
+    level = values[firsts]
+    held = (samples > 1) & (np.abs(level - usual) > 4 * STEP_MM / unit_mm) & (not may_be_flat)
+    marked = looks_like_a_mark(level) | (held & (steps[firsts[1:] - 1] > 0).any())
+    if marked.any():
+        marked &= np.maximum.reduceat(values, firsts) == np.minimum.reduceat(values, firsts)
+        bad |= np.repeat(marked, samples)
     return bad
 
 
-def _holds_far(still: Bools, step_m: float) -> bool:
-    """Whether any value is held for `FROZEN_M`. Few are held at all, so this is quick."""
-    edges = np.flatnonzero(np.diff(still, prepend=False, append=False))
-    holds = edges[1::2] - edges[::2]
-    return bool(min(holds.sum(), holds.max(initial=0) + 1) * step_m >= FROZEN_M)
+def _may_hold_far(still: Bools, step_m: float) -> bool:
+    """A quick test: a value that is held for `FROZEN_M` fills a block of a third of that."""
+    size = max(int(FROZEN_M / step_m / 3), 1)
+    return bool(still[: len(still) // size * size].reshape(-1, size).all(axis=1).any())
 
 
-def _stretches(steps: Floats) -> tuple[Ints, Ints]:
-    """The first sample of each stretch of equal values, and the one after its last."""
-    changes = np.flatnonzero(steps != 0) + 1
-    return np.r_[0, changes], np.r_[changes, len(steps) + 1]
+def _stretches(joined: Bools) -> tuple[Ints, Ints]:
+    """The first sample and the length of each stretch, given which samples join on to the next."""
+    firsts = np.r_[0, np.flatnonzero(~joined) + 1]
+    return firsts, np.diff(firsts, append=len(joined) + 1)
 
 
 def _median(values: Floats) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from permway.arrays import Floats, Ints
 from permway.errors import InputError
@@ -20,10 +21,10 @@ NAMED = 5
 class Sampling:
     start_m: float
     step_m: float
-    rows: Ints
-    """The rows that are kept, in order of chainage."""
     places: Floats
-    """Where each lies, in steps from the start. Whole numbers if the rows are evenly spaced."""
+    """Where each of `rows` lies, in steps from the start. Whole numbers if evenly spaced."""
+    rows: Ints | slice
+    """The rows that are kept, in order of chainage. A slice if the chainage never turns back."""
     backwards: bool
     repeats: list[Ints]
     """The rows of each stretch whose chainage had been passed already."""
@@ -32,6 +33,8 @@ class Sampling:
         """A channel at every step, with NaN in the gaps."""
         size = round(self.places[-1]) + 1
         if self.places.dtype.kind == "i":
+            if size == len(self.places):
+                return np.ascontiguousarray(values[self.rows])
             out = np.full(size, np.nan, values.dtype)
             out[self.places.astype(int, copy=False)] = values[self.rows]
             return out
@@ -41,7 +44,9 @@ class Sampling:
         return out
 
 
-def sampling(chainage_m: Floats, row_numbers: Ints, notes: list[str], unit: str | None) -> Sampling:
+def sampling(
+    chainage_m: Floats, row_numbers: pd.Index, notes: list[str], unit: str | None
+) -> Sampling:
     """Of samples at a chainage that has been passed already, the first are kept.
 
     Messages name places in the file's `unit` of chainage.
@@ -49,6 +54,12 @@ def sampling(chainage_m: Floats, row_numbers: Ints, notes: list[str], unit: str 
     moves = np.diff(chainage_m)
     if not moves.any():
         raise InputError("the chainage never changes, so this is not a run")
+    rows: Ints | slice
+    if moves.min() > 0 or moves.max() < 0:
+        backwards = bool(moves[0] < 0)
+        rows = slice(None, None, -1 if backwards else 1)
+        grid = _on_grid(chainage_m[rows], row_numbers[rows], notes, unit)
+        return Sampling(*grid, rows, backwards, [])
     if np.mean(moves == 0) > 0.45 and np.mean(np.diff(moves == 0)) > 0.2:
         raise InputError(
             "the chainage repeats all along, from "
@@ -89,12 +100,13 @@ def sampling(chainage_m: Floats, row_numbers: Ints, notes: list[str], unit: str 
             f"chainage repeats at {_listed(named, len(firsts))}; "
             f"rows left out, but for their peaks: {left_out}"
         )
-    return Sampling(*_on_grid(chainage_m[rows], rows, row_numbers, notes, unit), backwards, repeats)
+    grid = _on_grid(chainage_m[rows], row_numbers[rows], notes, unit)
+    return Sampling(*grid, rows, backwards, repeats)
 
 
 def _on_grid(
-    along_m: Floats, rows: Ints, row_numbers: Ints, notes: list[str], unit: str | None
-) -> tuple[float, float, Ints, Floats]:
+    along_m: Floats, row_numbers: pd.Index, notes: list[str], unit: str | None
+) -> tuple[float, float, Floats]:
     moves = np.diff(along_m)
     usual_m = np.median(moves[:: 1 + len(moves) // 100_000]) if len(moves) else 0.0
     if not STEPS_M[0] <= usual_m <= STEPS_M[1]:
@@ -103,26 +115,28 @@ def _on_grid(
             f"{STEPS_M[1]:g} m; is the chainage's unit right?"
         )
     # The mean, because chainage is often rounded: steps of 0.25 m may read 0.2, 0.3, 0.2...
-    regular = np.abs(moves - usual_m) < 0.6 * usual_m
-    step_m = float(moves[regular].mean()) if regular.any() else float(usual_m)
+    regular = (moves > 0.4 * usual_m) & (moves < 1.6 * usual_m)
+    step_m = float(moves.mean(where=regular)) if regular.any() else float(usual_m)
     if abs(round(step_m, 4) - step_m) * len(along_m) < 0.5 * step_m:
         step_m = round(step_m, 4)
     jumps = np.flatnonzero(moves > 2.5 * step_m)
     jumps = jumps[np.argsort(-moves[jumps], kind="stable")]
     named = [
         f"from {place(along_m[at], unit)} to {place(along_m[at + 1], unit)} "
-        f"(row {row_numbers[max(rows[at], rows[at + 1])]})"
+        f"(row {row_numbers[at : at + 2].max()})"
         for at in jumps[:NAMED]
     ]
-    places = (along_m - along_m[0]) / step_m
+    places = along_m - along_m[0]
+    places /= step_m
     if places[-1] > MOST_SAMPLES:
         where = f"; its chainage jumps {named[0]}" if named else ""
         raise InputError(f"the run spans over the limit of {MOST_SAMPLES:,} samples{where}")
     if named:
         notes.append(f"chainage jumps {_listed(named, len(jumps))}; that is left as a gap")
-    whole = np.rint(places + 1e-3).astype(np.int32)
-    evenly = (np.diff(whole)[regular] == 1).all() and np.diff(whole).all()
-    return float(along_m[0]), step_m, rows, whole if evenly else places
+    whole = (places + 0.501).astype(np.int32)
+    strides = np.diff(whole)
+    evenly = strides.all() and not (regular & (strides != 1)).any()
+    return float(along_m[0]), step_m, whole if evenly else places
 
 
 def _listed(named: list[str], count: int) -> str:

@@ -57,7 +57,7 @@ class Grid:
 
     def _moments(self, values: Floats) -> tuple[Floats, Floats]:
         edges = np.append(self.first, len(values))
-        return _mean_and_sd(np.asarray(values, float), edges, float(self.fewest))
+        return _mean_and_sd(np.ascontiguousarray(values), edges, float(self.fewest))
 
 
 @compiled(fastmath={"reassoc"})
