@@ -90,7 +90,7 @@ class Panel:
         if "maintained" in merged:
             before = merged.groupby("_section")["maintained"].shift(fill_value=0)
             maintained = (merged.pop("maintained") > before).to_numpy()
-        kept, section = np.unique(merged.pop("_section"), return_inverse=True)
+        section, kept = pd.factorize(merged.pop("_section").to_numpy())  # the rows are sorted
         counts = {
             "empty values left out": empty,
             "repeated readings merged into their mean": len(rows) - empty - len(merged),

@@ -6,6 +6,7 @@ release lacks some of the names.
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -164,11 +165,16 @@ def _vehicle(n: int) -> Work:
     return lambda: named(f"{VEHICLE}.solver.simulate")(passages(n), 1.2)
 
 
-@case("DefectFinder.predict", 20, "runs")
+@case("DefectFinder.predict", 40, "runs")
 def _finder(n: int) -> Work:
+    """The runs cross a dip, a settlement, both and neither, in turn."""
+    dip, settlement = (named(f"{VEHICLE}.surface.{name}") for name in ("Dip", "Settlement"))
+    defects = [(dip(9.0, 4.0),), (settlement(12.0, 40.0, 6.0),)]
+    defects += [defects[0] + defects[1], ()]
+    runs = [replace(each, defects=defects[k % 4]) for k, each in enumerate(passages(n))]
     finder, sensor = named("diagnose.axle_box.DefectFinder")(), named(f"{VEHICLE}.sensor.Sensor")
-    records = named(f"{VEHICLE}.solver.simulate")(passages(n), 1.2, sensor(2500, noise_m_s2=0.5))
-    speeds = [each.speed_kmh for each in passages(n)]
+    records = named(f"{VEHICLE}.solver.simulate")(runs, 1.2, sensor(2500, noise_m_s2=0.5))
+    speeds = [each.speed_kmh for each in runs]
     return lambda: finder.predict(records.axle_box_m_s2, 2500, speeds, 40)
 
 

@@ -21,7 +21,7 @@ import numpy as np
 
 from bench.environment import peer_python
 from bench.result import REPEATS, SEED, Result
-from bench.timing import timed
+from bench.timing import alone, timed
 from permway.arrays import Floats
 from permway.forecast.registry import forecaster
 from permway.forecast.targets import Targets
@@ -80,7 +80,7 @@ def results(scale: float) -> Iterator[Result]:
         if not scored.all():
             print(f"{peer} failed on {np.sum(~scored)} series; they go unscored.", file=sys.stderr)
         our_error, peer_error = (np.abs(f - actual[::every])[scored].mean() for f in (ours, theirs))
+        _, gb = alone(our_forecasts, case, targets)
         for peer_s in peer_seconds * series / len(theirs):
             ours_s, tenth_s = (timed(partial(our_forecasts, case, t))[1] for t in (targets, tenth))
-            error_ratio = our_error / peer_error
-            yield Result(case, peer, ours_s, peer_s, error_ratio, tenfold_ratio=ours_s / tenth_s)
+            yield Result(case, peer, ours_s, peer_s, our_error / peer_error, gb, ours_s / tenth_s)

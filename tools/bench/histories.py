@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from bench.result import SEED, Result
-from bench.timing import timed
+from bench.timing import alone, timed
 from permway import METHODS, InputError, Panel, simulate_line
 from permway.forecast.method import Method
 from permway.simulate.lines import SMOOTH
@@ -24,15 +24,19 @@ def forecast(method: Method, panel: Panel) -> None:
     method.create().fit(panel).predict(panel.clock.from_numbers(panel.time.max() + 90))
 
 
+def seconds(method: Method, *panels: Panel) -> list[float]:
+    forecast(method, panels[0])  # imports and compiles
+    return [timed(partial(forecast, method, panel))[1] for panel in panels]
+
+
 def results(scale: float) -> Iterator[Result]:
     readings = max(round(200 * scale), 12)
     short, long = history(readings), history(10 * readings)
     for method in METHODS:
         try:
-            forecast(method, short)  # imports and compiles
+            (short_s, long_s), gb = alone(seconds, method, short, long)
         except InputError as error:
             print(f"{method.id} is not timed: {error}", file=sys.stderr)
             continue
-        short_s, long_s = (timed(partial(forecast, method, each))[1] for each in (short, long))
         case = f"{method.id}, {10 * readings:,} readings in a section"
-        yield Result(case, "", long_s, tenfold_ratio=long_s / short_s)
+        yield Result(case, "", long_s, peak_gb=gb, tenfold_ratio=long_s / short_s)

@@ -5,16 +5,16 @@ Ours allows for work. It runs in a fresh process, whose peak memory includes the
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from multiprocessing import get_context
+from functools import partial
+from math import nan
 
 import numpy as np
 import pandas as pd
 
 from bench.forecasters import HORIZON, PEERS, READINGS, our_forecasts, peer_forecasts
 from bench.result import REPEATS, SEED, Result
-from bench.timing import peak_gb, timed
+from bench.timing import alone, peak_gb, timed
 from permway.arrays import Floats
 from permway.clock import Clock
 from permway.forecast.targets import Targets
@@ -75,14 +75,16 @@ def measure(case: str, sections: int, *peers: str) -> list[Result]:
 def noisy_gm11(sections: int) -> Iterator[Result]:
     """On a noisy line the search for unrecorded work takes most of the time. The peer has none."""
     targets, x = network(sections)
+    tenth, _ = network(sections // 10)
+    _, gb = alone(our_forecasts, "gm11", targets)
     our_forecasts("gm11", targets)
     for peer_s in peer_forecasts("gm11", x[:, :READINGS])[1]:
-        _, ours_s = timed(lambda: our_forecasts("gm11", targets))
-        yield Result("gm11, on a noisy line", PEERS["gm11"][0], ours_s, peer_s)
+        ours_s, tenth_s = (timed(partial(our_forecasts, "gm11", t))[1] for t in (targets, tenth))
+        case = "gm11, on a noisy line"
+        yield Result(case, PEERS["gm11"][0], ours_s, peer_s, nan, gb, ours_s / tenth_s)
 
 
 def results(scale: float) -> Iterator[Result]:
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        yield from pool.submit(measure, "auto, one line", round(900 * scale), *LIGHTGBM).result()
-        yield from pool.submit(measure, "auto", round(100_000 * scale), "lightgbm").result()
+    yield from alone(measure, "auto, one line", round(900 * scale), *LIGHTGBM)[0]
+    yield from alone(measure, "auto", round(100_000 * scale), "lightgbm")[0]
     yield from noisy_gm11(round(2000 * scale))

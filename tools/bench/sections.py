@@ -4,10 +4,8 @@ Each side runs in a process of its own, so that its peak memory is its own. Star
 neither side.
 """
 
-import multiprocessing
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
 from functools import partial
 from io import StringIO
@@ -18,7 +16,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from bench.result import REPEATS, SEED, Result
-from bench.timing import peak_gb, timed
+from bench.timing import alone, timed
 from permway.cli import main
 from permway.simulate.runs import simulate_runs
 
@@ -48,23 +46,19 @@ def work(case: str, paths: list[Path]) -> None:
             raise RuntimeError(messages.getvalue())
 
 
-def measure(case: str, tenth: list[Path], paths: list[Path]) -> tuple[list[float], float, float]:
-    """Processor seconds of each repeat and for a tenth of the length, and the peak memory in GB."""
+def measure(case: str, tenth: list[Path], paths: list[Path]) -> tuple[list[float], float]:
+    """Processor seconds of each repeat, and for a tenth of the length."""
     work(case, tenth)  # imports and compiles
     _, tenth_s = timed(partial(work, case, tenth))
-    return [timed(partial(work, case, paths))[1] for _ in range(REPEATS)], tenth_s, peak_gb()
+    return [timed(partial(work, case, paths))[1] for _ in range(REPEATS)], tenth_s
 
 
 def results(scale: float) -> Iterator[Result]:
-    context = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
-    ):
-        tenth = pool.submit(write_runs, Path(folder, "tenth"), 100 * scale).result()
-        long = pool.submit(write_runs, Path(folder, "long"), 1000 * scale).result()
-        peer_seconds, _, _ = pool.submit(measure, PEER, tenth, long).result()
+    with tempfile.TemporaryDirectory() as folder:
+        tenth = write_runs(Path(folder, "tenth"), 100 * scale)
+        long, _ = alone(write_runs, Path(folder, "long"), 1000 * scale)
+        (peer_seconds, _), _ = alone(measure, PEER, tenth, long)
         for case in COMMANDS:
-            seconds, tenth_s, gb = pool.submit(measure, case, tenth, long).result()
+            (seconds, tenth_s), gb = alone(measure, case, tenth, long)
             for ours_s, peer_s in zip(seconds, peer_seconds, strict=True):
                 yield Result(case, PEER, ours_s, peer_s, peak_gb=gb, tenfold_ratio=ours_s / tenth_s)

@@ -10,7 +10,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 LEAST_S = 0.1
@@ -31,6 +33,12 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 def peak_gb(who: int = resource.RUSAGE_SELF) -> float:
     return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def alone(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """The result from a fresh process, and that process's peak memory in GB."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result(), pool.submit(peak_gb).result()
 
 
 if __name__ == "__main__":

@@ -11,12 +11,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.result import REPEATS, SEED, Result
-from bench.timing import timed
+from bench.timing import alone, timed
 from permway.simulate.vehicle_track.passage import Passage
 from permway.simulate.vehicle_track.plain import solve_plainly
 from permway.simulate.vehicle_track.sensor import Sensor
 from permway.simulate.vehicle_track.solver import Numerics, simulate
 from permway.simulate.vehicle_track.surface import Dip, Settlement, roughness
+
+PEER = "scipy solve_ivp (RK23)"
 
 
 def results(scale: float) -> Iterator[Result]:
@@ -24,6 +26,8 @@ def results(scale: float) -> Iterator[Result]:
     passage = Passage(160, (Dip(2.1, 5), Settlement(3, 20, 4)), roughness(SEED))
     case = passage, duration_s, Sensor(), Numerics(lead_in_s=0)
     simulate(*case)  # compiles the kernel
+    _, gb = alone(simulate, *case)
+    _, tenth_s = timed(lambda: simulate(passage, duration_s / 10, *case[2:]))
     for _ in range(REPEATS):
         records, ours_s = timed(lambda: simulate(*case))
         theirs, peer_s = timed(lambda: solve_plainly(*case))
@@ -31,4 +35,4 @@ def results(scale: float) -> Iterator[Result]:
         ours = np.column_stack([part[0] for part in parts])
         ratios = np.abs(ours).max(axis=0) / np.abs(theirs).max(axis=0)
         worst = float(ratios[np.abs(ratios - 1).argmax()])
-        yield Result("vehicle_track", "scipy solve_ivp (RK23)", ours_s, peer_s, worst)
+        yield Result("vehicle_track", PEER, ours_s, peer_s, worst, gb, ours_s / tenth_s)

@@ -45,5 +45,8 @@ def prepare() -> None:
 
 
 def jobs() -> int:
-    """How many pages run at once. A page that trains a network can take 2 GB."""
-    return int(os.environ.get("PERMWAY_JOBS") or min(os.cpu_count() or 1, 4))
+    """How many pages run at once. A page that trains a network can take 2 GB.
+
+    With one more than the cores, no core is idle while a page waits for another's cached result.
+    """
+    return int(os.environ.get("PERMWAY_JOBS") or min((os.cpu_count() or 1) + 1, 4))

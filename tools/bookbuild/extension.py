@@ -11,7 +11,7 @@ from sphinx.ext.napoleon import Config as NapoleonConfig
 from sphinx.ext.napoleon.docstring import NumpyDocstring
 
 from bookbuild.assemble import assemble, contradicted, downloads
-from bookbuild.environment import BUILD
+from bookbuild.environment import BUILD, jobs
 from bookbuild.exercises import with_whole_solutions
 from bookbuild.pages import Page, all_pages
 from bookbuild.portable import portable, save
@@ -103,6 +103,7 @@ def read_numpydoc(app: Sphinx, what: str, name: str, _: Any, __: Any, lines: lis
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.parallel = jobs()  # Jupyter Book has no option for it
     app.connect("builder-inited", run_pages)
     app.connect("source-read", with_outputs)
     app.connect("write-started", number_exercises)

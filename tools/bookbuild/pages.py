@@ -13,6 +13,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from traitlets.config import Config
 
 from bookbuild.environment import EXECUTED, ROOT
 from bookbuild.expressions import with_expression_cells
@@ -88,6 +89,8 @@ class Page:
             record_timing=False,
             coalesce_streams=True,
             extra_arguments=["--log-level=ERROR"],
+            # Now and then a kernel hangs as it exits, and by default it would be given 5 s.
+            config=Config({"KernelManager": {"shutdown_wait_time": 0.5}}),
             resources={"metadata": {"path": str(self.source.parent)}},
         ).execute()
         report = json.loads(notebook.cells.pop().outputs[0].text)
