@@ -40,7 +40,7 @@ def possible_sites(
     It holds a `listed` section. Its ends fall due within `join_months` of its first, and such
     sections lie no more than `join_m` apart.
     """
-    question = (
+    low, high, first = _possible(
         places.track.astype(np.int64),
         np.array(places.start_m, float),
         np.array(places.end_m, float),
@@ -51,11 +51,6 @@ def possible_sites(
         rules.join_m + SLACK_M,
         rules.join_months * DAYS_PER_YEAR / 12,
     )
-    # Once to count and once to fill in: a kernel that makes arrays is slow to compile.
-    count = _possible(*question, np.empty((2, 0), np.int64), np.empty(0))
-    ends, first = np.empty((2, count), np.int64), np.empty(count)
-    _possible(*question, ends, first)
-    low, high = ends
     span_m = np.where(low == high, places.length_m[low], places.end_m[high] - places.start_m[low])
     return Stretches(low, high, span_m / 1000, first)
 
@@ -71,11 +66,8 @@ def _possible(
     longest_m: float,
     join_m: float,
     join_days: float,
-    ends: Ints,
-    firsts: Floats,
-) -> int:
-    """How many stretches there are. It writes as many as `ends` and `firsts` have room for."""
-    count = 0
+) -> tuple[Ints, Ints, Floats]:
+    lows, highs, firsts = [], [], []
     for high in range(len(due)):
         first, called = due[high], False
         for low in range(high, -1, -1):
@@ -93,12 +85,13 @@ def _possible(
                 if due[at] <= soon and start[at] - end[reached] <= join_m:
                     reached = at
             if reached == high:
-                if count < len(firsts):
-                    ends[0, count], ends[1, count], firsts[count] = low, high, first
-                count += 1
-    return count
+                lows.append(low)
+                highs.append(high)
+                firsts.append(first)
+    return np.array(lows), np.array(highs), np.array(firsts)
 
 
+@compiled()
 def cheapest_sites(
     low: Ints,
     high: Ints,
@@ -116,36 +109,13 @@ def cheapest_sites(
     `visit`, that month's `price` for each km, and its sections' costs in that month. `summed` is
     their running total along the track, with a first row of zeros.
     """
-    begin = low.min()
-    least, ending = np.zeros(high[-1] + 2 - begin), np.empty(high[-1] + 2 - begin, np.int64)
-    chosen = np.empty_like(ending)
-    question = (low, high, km, months, listed, summed, visit, price, room_km)
-    count = _cheapest(*question, begin, least, ending, chosen)
-    return chosen[:count][::-1]
-
-
-@compiled()
-def _cheapest(
-    low: Ints,
-    high: Ints,
-    km: Floats,
-    months: Ints,
-    listed: Bools,
-    summed: Floats,
-    visit: float,
-    price: Floats,
-    room_km: Floats,
-    begin: int,
-    least: Floats,
-    ending: Ints,
-    chosen: Ints,
-) -> int:
-    """How many are `chosen`, which it fills from the far end of the track.
-
-    `least` becomes the least cost of the track before each section from `begin` on, and `ending`
-    the stretch with which that ends.
-    """
-    sections, k = len(least) - 1, 0
+    begin = low[0]
+    for each in low:  # numba takes longer to compile `min` than a plan takes to run
+        begin = min(begin, each)
+    sections = high[-1] + 1 - begin
+    # The least cost of the track before each section, and the stretch with which it ends.
+    least, ending = np.empty(sections + 1), np.empty(sections + 1, np.int64)
+    least[0], k = 0.0, 0
     for at in range(sections):
         least[at + 1], ending[at + 1] = np.inf if listed[begin + at] else least[at], -1
         while k < len(low) and high[k] == begin + at:
@@ -155,12 +125,11 @@ def _cheapest(
                 if cost < least[at + 1] and km[k] <= room_km[month]:
                     least[at + 1], ending[at + 1] = cost, k
             k += 1
-    count, at = 0, sections
+    chosen, at = [], sections
     while at > 0:
         if ending[at] < 0:
             at -= 1
         else:
-            chosen[count] = ending[at]
-            count += 1
+            chosen.append(ending[at])
             at = low[ending[at]] - begin
-    return count
+    return np.array(chosen)[::-1]
