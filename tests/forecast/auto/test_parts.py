@@ -89,8 +89,6 @@ def test_the_regression_agrees_with_median_regression_under_skewed_errors():
     y = x @ [0, 1, -0.5] + rng.normal(0, 0.5, 600) - 8 * (rng.random(600) < 0.15)
     exact = QuantileRegressor(alpha=0, fit_intercept=False).fit(x, y).coef_
     np.testing.assert_allclose(median_ridge(x, y, np.ones(600), 1e-6), exact, atol=0.06)
-    start = median_ridge(x[:420], y[:420], np.ones(420), 1e-6)
-    np.testing.assert_allclose(median_ridge(x, y, np.ones(600), 1e-6, start), exact, atol=0.06)
 
 
 def test_the_backtest_trusts_only_the_learner_that_helps():

@@ -40,20 +40,15 @@ class Examples:
 
 
 class Learners:
-    """A learner that is switched off, or has too few rows, corrects nothing.
+    """A learner that is switched off, or has too few rows, corrects nothing."""
 
-    `start` is the `line` of a fit to most of the same rows, from which one reweighting is enough.
-    """
-
-    def __init__(
-        self, rows: Examples, regression: bool, trees: int, seed: int, start: Floats | None = None
-    ) -> None:
-        self.line, self._trees = None, None
+    def __init__(self, rows: Examples, regression: bool, trees: int, seed: int) -> None:
+        self._line, self._trees = None, None
         if regression and len(rows.x) >= FEWEST_FOR_REGRESSION:
             prior_rows = np.clip(PRIOR_SHARE * len(rows.x), *PRIOR_RANGE)
             thin = 1 + len(rows.x) // MOST_FOR_REGRESSION
             x, error, worth = (each[::thin] for each in (rows.x, rows.error, rows.worth))
-            self.line = median_ridge(_design(x), error, worth, prior_rows / thin, start)
+            self._line = median_ridge(_design(x), error, worth, prior_rows / thin)
         if trees and len(rows.x) >= FEWEST_FOR_TREES:
             # Drawing rows by worth weights them, and spares the trees a slow weighted median.
             turns = np.cumsum(rows.worth / rows.worth.mean())
@@ -63,11 +58,11 @@ class Learners:
             x = _binned(rows.x[drawn])
             self._trees = HistGradientBoostingRegressor(
                 loss="absolute_error",
-                learning_rate=min(5 / trees, 0.3),
+                learning_rate=min(5 / trees, 0.5),
                 max_iter=trees,
                 max_leaf_nodes=12,
                 min_samples_leaf=40,
-                max_features=0.5,
+                max_features=0.3,
                 max_bins=int(np.clip(np.ptp(x) + 1, 2, 255)),
                 early_stopping=False,
                 random_state=seed,
@@ -77,9 +72,9 @@ class Learners:
     def predict(self, x: Floats) -> Floats:
         """A column for the regression and one for the trees."""
         out = np.zeros((len(x), 2))
-        if self.line is not None:
-            plain, by_horizon = np.split(self.line[1:], [x.shape[1]])
-            out[:, 0] = self.line[0] + x @ plain + x[:, :-1] @ by_horizon * x[:, -1]
+        if self._line is not None:
+            plain, by_horizon = np.split(self._line[1:], [x.shape[1]])
+            out[:, 0] = self._line[0] + x @ plain + x[:, :-1] @ by_horizon * x[:, -1]
         if self._trees is not None and len(x):
             out[:, 1] = self._trees.predict(_binned(x))
         return out
@@ -93,8 +88,7 @@ class Correction:
         self._early = Learners(rows[early], regression, (trees + 1) // 2, seed)
         tried = self._early.predict(rows.x[late])
         self.weights = backtest_weights(tried, rows.error[late], rows.worth[late])
-        regression, trees = self.weights[0] > 0, trees if self.weights[1] else 0
-        self._learners = Learners(rows, regression, trees, seed, self._early.line)
+        self._learners = Learners(rows, self.weights[0] > 0, trees if self.weights[1] else 0, seed)
 
     def predict(self, x: Floats) -> Floats:
         return self._learners.predict(x) @ self.weights
@@ -113,13 +107,10 @@ def backtest_weights(tried: Floats, error: Floats, worth: Floats) -> Floats:
     return belief @ WEIGHTS / belief.sum() * tried.any(axis=0)
 
 
-def median_ridge(
-    x: Floats, y: Floats, worth: Floats, prior_rows: float, start: Floats | None = None
-) -> Floats:
+def median_ridge(x: Floats, y: Floats, worth: Floats, prior_rows: float) -> Floats:
     """Coefficients of least absolute error under a ridge penalty, by reweighted least squares."""
-    found = np.zeros(x.shape[1]) if start is None else start
-    floor = 0.2 * float(np.median(np.abs(y))) + 1e-9
-    for _ in range(REWEIGHTINGS if start is None else 1):
+    found, floor = np.zeros(x.shape[1]), 0.2 * float(np.median(np.abs(y))) + 1e-9
+    for _ in range(REWEIGHTINGS):
         weight = worth / np.maximum(np.abs(y - x @ found), floor)
         rooted = x * np.sqrt(weight)[:, None]
         penalty = prior_rows * weight.mean() * np.eye(len(found))
