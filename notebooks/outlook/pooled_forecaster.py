@@ -82,7 +82,7 @@ model = permway.forecaster(
     max_readings=6000,  # from which the filter learns its dynamics
     steps=8,  # of that learning
     max_pairs=40_000,  # from which the corrections are learned
-    trees=20,
+    trees=40,
 )
 LINES = ["passenger", "freight", "tram"]
 VIEWS = {"all": "all targets", "no_work": "no work"}
@@ -463,9 +463,7 @@ table(taken_apart.rename_axis("Forecast").reset_index(), caption, ".3f")
 # We developed the model on those states, on RAS 2015 before the benchmark's first origin, and on
 # other seeds of the simulator. Then we froze it, and only then scored the other states and the
 # benchmark. Each group of states is fitted and scored alone. (Release 0.2.0 and the baselines had
-# been scored on all states together, so we knew where it failed.) One thing has changed since. To
-# save time, the corrections have half as many trees, fitted to fewer rows. We chose that on the
-# development data, where it moved the error by under 0.1%.
+# been scored on all states together, so we knew where it failed.)
 
 # %% tags=["needs-ltpp", "needs-ras2015"]
 measured["RAS 2015"] = benchmark.trial("ras2015")

@@ -17,7 +17,7 @@ MOST_FOR_REGRESSION = 15_000
 PRIOR_SHARE, PRIOR_RANGE = 0.08, (100, 2000)
 """The ridge penalty, as rows that say "no correction": their share of all rows, and its limits."""
 REWEIGHTINGS = 4
-THINNING = 3
+THINNING = 2
 """The trees see one pair in this many: pairs from one reading say much the same."""
 PAIRS_PER_FACT = 10.0
 """Pairs share readings, runs and work sites, so this many count as one in the backtest."""
@@ -58,10 +58,10 @@ class Learners:
             x = _binned(rows.x[drawn])
             self._trees = HistGradientBoostingRegressor(
                 loss="absolute_error",
-                learning_rate=min(5 / trees, 0.5),
+                learning_rate=min(5 / trees, 0.3),
                 max_iter=trees,
                 max_leaf_nodes=12,
-                min_samples_leaf=40,
+                min_samples_leaf=60,
                 max_features=0.3,
                 max_bins=int(np.clip(np.ptp(x) + 1, 2, 255)),
                 early_stopping=False,

@@ -124,7 +124,7 @@ class Auto(Forecaster):
         without: Collection[str] = (),
         max_readings: int = 6000,
         max_pairs: int = 40_000,
-        trees: int = 20,
+        trees: int = 40,
         steps: int = 8,
     ) -> None:
         if unknown := set(without) - set(PARTS):
