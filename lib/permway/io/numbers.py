@@ -94,7 +94,8 @@ def parse_numbers(cells: pd.Series, decimal: str | None, faults: Faults) -> pd.S
 def _words(cells: pd.Series, numbers: pd.Series) -> Bools:
     """The cells that are neither numbers nor empty."""
     unread = np.isnan(numbers.to_numpy())
-    unread[unread] = ~is_empty(cells[unread])
+    if unread.any():
+        unread[unread] = ~is_empty(cells[unread])
     return unread
 
 

@@ -25,22 +25,26 @@ def linked_channels(panel: Panel, z: Floats, skip: Collection[str]) -> list[Floa
     rows = np.flatnonzero((panel.position > 0) & (np.roll(panel.position, -1) > 0))
     rows = rows[:: 1 + len(rows) // TRIAL_READINGS]
     own = np.array([z[rows] - z[rows - 1], z[rows + 1] - z[rows]])
-    links = {}
+    own_ranks, links = _ranks(own), {}
     for name in panel.columns.select_dtypes("number").columns.difference(list(skip)):
         values = finite_numbers(panel.column(name))
         step = values[rows] - values[rows - 1]
         known = np.isfinite(step)
         # A measurement both rises and falls; an age or a count does not.
         if min((step > 0).sum(), (step < 0).sum()) >= FEWEST_STEPS:
-            ranks = rankdata(np.vstack([step, own])[:, known], axis=1)
-            ranks -= ranks.mean(axis=1, keepdims=True)
-            sizes = np.linalg.norm(ranks, axis=1)
-            link = np.abs(divide(ranks[1:] @ ranks[0], sizes[1:] * sizes[0], 0.0)).max()
+            ranks = own_ranks if known.all() else _ranks(own[:, known])
+            link = np.abs(ranks @ _ranks(step[known])).max()
             # A copy of the values is no second witness.
             if CLEAR_LINK / np.sqrt(known.sum()) < link < 0.97:
                 links[name] = link
     chosen = sorted(links, key=links.__getitem__, reverse=True)[:MOST_CHANNELS]
     return [_scaled(finite_numbers(panel.column(name))) for name in chosen]
+
+
+def _ranks(values: Floats) -> Floats:
+    """Centred and of unit length, so that the product of two is their rank correlation."""
+    ranks = rankdata(values, axis=-1) - (values.shape[-1] + 1) / 2
+    return divide(ranks, np.linalg.norm(ranks, axis=-1, keepdims=True), 0.0)
 
 
 def _scaled(values: Floats) -> Floats:

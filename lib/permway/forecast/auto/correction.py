@@ -17,6 +17,8 @@ MOST_FOR_REGRESSION = 15_000
 PRIOR_SHARE, PRIOR_RANGE = 0.08, (100, 2000)
 """The ridge penalty, as rows that say "no correction": their share of all rows, and its limits."""
 REWEIGHTINGS = 4
+BLOCK_ROWS = 512
+"""So many rows stay in the processor's cache."""
 THINNING = 2
 """The trees see one pair in this many: pairs from one reading say much the same."""
 PAIRS_PER_FACT = 10.0
@@ -112,15 +114,21 @@ def median_ridge(x: Floats, y: Floats, worth: Floats, prior_rows: float) -> Floa
     found, floor = np.zeros(x.shape[1]), 0.2 * float(np.median(np.abs(y))) + 1e-9
     for _ in range(REWEIGHTINGS):
         weight = worth / np.maximum(np.abs(y - x @ found), floor)
-        rooted = x * np.sqrt(weight)[:, None]
-        penalty = prior_rows * weight.mean() * np.eye(len(found))
-        found = np.linalg.solve(rooted.T @ rooted + penalty, (weight * y) @ x)
+        gram, moments = prior_rows * weight.mean() * np.eye(len(found)), np.zeros(len(found))
+        for first in range(0, len(x), BLOCK_ROWS):
+            rows = slice(first, first + BLOCK_ROWS)
+            root = np.sqrt(weight[rows])
+            rooted = x[rows] * root[:, None]
+            gram += rooted.T @ rooted
+            moments += (root * y[rows]) @ rooted
+        found = np.linalg.solve(gram, moments)
     return found
 
 
 def _binned(x: Floats) -> Floats:
     """With so few distinct values the trees need not search for bins of their own."""
-    return np.round(4 * x)
+    scaled = 4 * x
+    return np.rint(scaled, out=scaled)
 
 
 def _design(x: Floats) -> Floats:
