@@ -22,7 +22,7 @@ from permway.forecast.auto.axis import Axis
 from permway.forecast.auto.blend import Blend
 from permway.forecast.auto.calibration import Calibration, shared_rate_sd
 from permway.forecast.auto.channels import linked_channels
-from permway.forecast.auto.correction import BLOCK_ROWS, Correction, Examples
+from permway.forecast.auto.correction import Correction, Examples
 from permway.forecast.auto.features import features
 from permway.forecast.auto.learning import JUMPS, PRIORS, learn_dynamics
 from permway.forecast.auto.runs import run_effects
@@ -194,7 +194,7 @@ class Auto(Forecaster):
         given = {name: values[row] for name, values in self._covariates.items()}
         facts = features(state, row, time, given)
         self._scale = Scale.of(facts.to_numpy()[:: 1 + 2 * len(row) // SAMPLE_PAIRS])
-        h = state.intervals(row, time)
+        x, h = self._scale.apply(facts.to_numpy()), state.intervals(row, time)
         change, worth = state.z[later] - state.now(row), state.axis.worth(state.now(row))
         # Far pairs have the larger errors, and would drown the near ones.
         worth = np.clip(worth, *np.quantile(worth, [0.01, 0.99])) / (1 + h / np.median(h))
@@ -202,7 +202,7 @@ class Auto(Forecaster):
         self.blend = None
         if "blend" not in self.without and quiet.any():
             self.blend = Blend(facts, change, worth, np.flatnonzero(quiet))
-        undisturbed = self._undisturbed(facts, row, time)
+        undisturbed = self._undisturbed(facts, x, row, time)
         missed = state.z[later] - undisturbed.centre
         self._rate_sd = shared_rate_sd(times[row[quiet]], missed[quiet], h[quiet])
         early, late = time <= self._cut, times[row + 1] > self._cut
@@ -263,7 +263,7 @@ class Auto(Forecaster):
         read = state.axis.z(state.panel.value[later]) + state.to_come[row]
         return read + (state.centre(row, time) - earlier.centre(row, time))
 
-    def _undisturbed(self, facts: pd.DataFrame, row: Ints, time: Floats) -> Start:
+    def _undisturbed(self, facts: pd.DataFrame, x: Floats, row: Ints, time: Floats) -> Start:
         """The forecast if nothing is done. Past `reach` it goes on in a straight line, in value."""
         state, axis = self.state, self.state.axis
         growth = facts["growth"].to_numpy()
@@ -274,14 +274,8 @@ class Auto(Forecaster):
         beyond = np.maximum(h * axis.interval / self.reach - 1, 0.0)
         rise = axis.value(centre) - axis.value(centre - np.maximum(growth, 0.0))
         centre = axis.z(np.maximum(axis.value(centre) + beyond * rise, 0.0))
-        x = np.empty((len(row), 1 + facts.shape[1]))
         # The other inputs are clipped, so only this one shows how fast a runaway section goes.
-        x[:, 0] = np.clip(growth / GROWTH_UNIT, -MOST_GROWTH, MOST_GROWTH).round(5)
-        inputs = facts.to_numpy()
-        for first in range(0, len(row), BLOCK_ROWS):
-            x[first : first + BLOCK_ROWS, 1:] = self._scale.apply(
-                inputs[first : first + BLOCK_ROWS]
-            )
+        x = np.column_stack([np.clip(growth / GROWTH_UNIT, -MOST_GROWTH, MOST_GROWTH).round(5), x])
         return Start(x, centre.round(5), state.spread(row, time), h)
 
     def _with_work(self, start: Start, row: Ints) -> Start:
@@ -311,7 +305,7 @@ class Auto(Forecaster):
             row, time = rows[part], targets.time[part]
             within = np.minimum(time, self.history.time[row] + self.reach)
             facts = features(self.state, row, within, {k: v[part] for k, v in given.items()})
-            start = self._undisturbed(facts, row, time)
+            start = self._undisturbed(facts, self._scale.apply(facts.to_numpy()), row, time)
             asked = self._with_work(start, row) if targets.future_work == "usual" else start
             yield row, start, asked
 
