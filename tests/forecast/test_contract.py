@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from permway import METHODS, InputError, Panel, Targets, Trial, simulate_line
+from permway import METHODS, InputError, Panel, Targets, Trial, forecaster, simulate_line
 from permway.errors import MissingColumnError
 from permway.evaluate.rolling import replay
 from permway.forecast.statistical import Kalman
@@ -89,6 +89,12 @@ def test_entry_is_complete(entry, pytestconfig):
 def test_a_constant_stays_constant(entry):
     unless_exempt(entry, "constant")
     np.testing.assert_allclose(usual(entry, awkward)["median"]["constant"], 1.5, rtol=0.02)
+
+
+def test_no_targets_give_an_empty_forecast():
+    model = forecaster("svr").fit(ordinary())
+    answer = model.forecast(Targets(model.panel, np.empty(0, int), np.empty(0)), LEVELS)
+    assert answer.median.shape == (0,) and answer.quantiles.shape == (0, len(LEVELS))
 
 
 @every_method

@@ -144,6 +144,8 @@ class Forecaster(Parametrised, ABC):
         self._require_fit()
         levels = np.array(quantiles, float, ndmin=1)
         _check(targets, levels)
+        if not len(targets.time):
+            return Forecast(np.empty(0), np.empty((0, len(levels))), np.empty(0, bool), rough=False)
         forecast = self._extrapolate(targets, levels)
         beyond = targets.ahead > self._reach[targets.section]
         return self._restrain(forecast, targets, levels, beyond) if beyond.any() else forecast

@@ -111,7 +111,9 @@ class BenchmarkRun:
         entry, standings = benchmark.SETS[dataset], self.sets[dataset]
         table = standings.scores()
         scored = [each for methods in standings.views.values() for each in methods.values()]
-        ratios = pd.DataFrame([each.ratios if isinstance(each, Scored) else [] for each in scored])
+        ratios = pd.DataFrame(
+            [dict(enumerate(each.ratios)) if isinstance(each, Scored) else {} for each in scored]
+        )
         known = {name: e for name, e in self.entrants.items() if not isinstance(e, Forecaster)}
         table.insert(0, "dataset", dataset)
         table = table.assign(data=entry.kind, size=settings.size(), version=benchmark.VERSION)

@@ -7,7 +7,7 @@ is a ridge regression. Both learn from the work that was recorded or detected in
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from permway.arrays import Bools, Floats, divide, robust_sd
@@ -36,11 +36,11 @@ class Upkeep:
         return bool(min(worked.sum(), (~worked).sum()) >= FEWEST_CASES)
 
     def chance(self, x: Floats, h: Floats) -> Floats:
-        return self._odds.predict_proba(_with_horizon(x, h))[:, 1]
+        return expit(_with_horizon(x, h) @ self._odds.coef_[0] + self._odds.intercept_)
 
     def median(self, x: Floats, chance: Floats, growth: Floats, spread: Floats) -> Floats:
         """The median change in z, where `growth` is that without work."""
-        after = np.minimum(self._after.predict(x), growth)
+        after = np.minimum(x @ self._after.coef_ + self._after.intercept_, growth)
         return mixture_median(chance, growth, spread, after, self._scatter)
 
 
