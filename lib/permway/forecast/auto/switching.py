@@ -144,7 +144,8 @@ def _run(z: Floats, inputs: Floats, pools: Sequence[Dynamics], out: Floats) -> F
     return np.log(density, out=density)
 
 
-@compiled(error_model="numpy", fastmath={"contract", "arcp", "reassoc"})
+# No fastmath: its rounding differs between compilations, and the search for dynamics magnifies it.
+@compiled(error_model="numpy")
 def _filter(
     z: Floats,
     inputs: Floats,
@@ -237,11 +238,12 @@ def _explain(p: Any, s: Any, k: int, event: int, m: Any, count: int) -> None:
         square = error * error * inverse
         w = s.weight[j] * p.odds[event, j] * p.side[event, j] * np.sqrt(inverse)
         if event == ORDINARY:
-            w *= STUDENT_15 / (1 + square / 15) ** 8
+            w *= STUDENT_15 / (1 + square * (1 / 15)) ** 8
         else:
-            w *= STUDENT_3 / (1 + square / 3) ** 2
+            stretch = 1 + square * (1 / 3)
+            w *= STUDENT_3 / stretch**2
             # A jump from the tail is taken whole, and does not leak into the rate.
-            extra *= 1 + square / 3
+            extra *= stretch
             inverse = 1 / (ordinary + extra)
         g, pool_rate, stays = p.growth[j], p.rate[j], 1 - work * (1 - p.stays[j])
         turn = upturn / g if g > 0 else 0.0  # the rate's jump for each unit of the level's
@@ -272,14 +274,15 @@ def _merge(p: Any, m: Any, other: Any, s: Any, count: int) -> None:
     """Set a state to the one Gaussian that has its mixture's mean and covariance."""
     for j in range(count):
         mass = m.weight[j]
-        x, u, r = m.level[j] / mass, m.swing[j] / mass, m.rate[j] / mass
+        share = 1 / mass
+        x, u, r = m.level[j] * share, m.swing[j] * share, m.rate[j] * share
         s.level[j], s.swing[j], s.rate[j] = x + p.reading[j], u, r
-        s.ll[j] = m.ll[j] / mass - x * x
-        s.lu[j] = m.lu[j] / mass - x * u
-        s.lr[j] = m.lr[j] / mass - x * r
-        s.uu[j] = m.uu[j] / mass - u * u
-        s.ur[j] = m.ur[j] / mass - u * r
-        s.rr[j] = m.rr[j] / mass - r * r
+        s.ll[j] = m.ll[j] * share - x * x
+        s.lu[j] = m.lu[j] * share - x * u
+        s.lr[j] = m.lr[j] * share - x * r
+        s.uu[j] = m.uu[j] * share - u * u
+        s.ur[j] = m.ur[j] * share - u * r
+        s.rr[j] = m.rr[j] * share - r * r
         s.weight[j] = mass / (mass + other.weight[j])
 
 
