@@ -87,6 +87,17 @@ def test_old_code_in_a_running_process_leaves_no_stale_result(copy):
     assert run(copy)[-1] == "122"
 
 
+def test_a_module_that_is_written_after_a_failed_call_is_still_watched(copy):
+    (copy / "toy_b.py").unlink()
+    write = f"open({str(copy / 'toy_b.py')!r}, 'w').write('VALUE = 10')"
+    retry = (
+        f"try: outer()\nexcept ImportError: {write}; __import__('importlib').invalidate_caches()"
+    )
+    assert run(copy, before=retry)[-1] == "111"
+    (copy / "toy_b.py").write_text("VALUE = 20")
+    assert run(copy)[-1] == "121"
+
+
 def test_processes_that_ask_at_once_compute_once(copy):
     outputs = [process.communicate()[0] for process in [start(copy) for _ in range(3)]]
     assert "".join(outputs).count("ran outer") == 1

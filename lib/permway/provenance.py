@@ -52,28 +52,38 @@ def note_module(name: str) -> None:
         # Reading the sources takes a while, and outside a book's build nobody asks.
         _unread_modules.add(name)
         return
+    note(*_reached(name))
+
+
+@cache
+def _reached(name: str) -> frozenset[Path]:
+    """A file that is edited later matches no digest, so its new imports need not be followed."""
     pending: list[Import] = [(name, None)]
-    seen = set()
+    seen, files = set(), set()
     while pending:
         module, wanted = entry = pending.pop()
         source = _source(module)
+        if source is None and module.startswith("permway."):
+            # It may yet be written while this process runs.
+            files.add(PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py"))
         if source is None or entry in seen:
             continue
         seen.add(entry)
         is_package = source.name == "__init__.py"
         package = module if is_package else module.rpartition(".")[0]
         stub = source.with_suffix(".pyi")
-        exports = _imports(stub.read_bytes(), package) if stub.is_file() else []
+        exports = _imports(stub, package)
         if is_package and wanted:
             homes = [home for bound, home in exports if bound == wanted]
             if _source(f"{module}.{wanted}"):
                 homes.append((f"{module}.{wanted}", None))
             if exports:
-                note(stub)
+                files.add(stub)
             pending += homes or [(module, None)]
         else:
-            note(source, *([stub] if exports else []))
-            pending += [home for _, home in (*_imports(source.read_bytes(), package), *exports)]
+            files.update([source, stub] if exports else [source])
+            pending += [home for _, home in (*_imports(source, package), *exports)]
+    return frozenset(files)
 
 
 @contextmanager
@@ -130,6 +140,7 @@ def _digest(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
+@cache
 def _source(module: str) -> Path | None:
     top, *parts = module.split(".")
     if top != "permway":
@@ -139,10 +150,10 @@ def _source(module: str) -> Path | None:
 
 
 @cache
-def _imports(source: bytes, package: str) -> list[tuple[str, Import]]:
-    """What this source imports, at any depth, each with the name that it gets there."""
+def _imports(source: Path, package: str) -> list[tuple[str, Import]]:
+    """What this file imports, at any depth, each with the name that it gets there."""
     found: list[tuple[str, Import]] = []
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(source.read_bytes() if source.is_file() else "")):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 # `import a.b` also puts all of `a` within reach.
