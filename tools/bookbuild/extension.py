@@ -44,6 +44,14 @@ def run_pages(app: Sphinx) -> None:
     print("".join(f"Does not hold in this run, on {line}" for line in lines), end="")
 
 
+def use_the_cores(app: Sphinx, *_: object) -> None:
+    """Jupyter Book has no option for it."""
+    app.parallel = jobs()
+    # This extension declares nothing, but it acts only after all pages have been read.
+    if numbering := app.extensions.get("sphinx_multitoc_numbering"):
+        numbering.parallel_read_safe = True
+
+
 def with_outputs(app: Sphinx, name: str, source: list[str]) -> None:
     page = Page(name)
     if page.source.exists():
@@ -103,8 +111,8 @@ def read_numpydoc(app: Sphinx, what: str, name: str, _: Any, __: Any, lines: lis
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.parallel = jobs()  # Jupyter Book has no option for it
     app.connect("builder-inited", run_pages)
+    app.connect("env-before-read-docs", use_the_cores)
     app.connect("source-read", with_outputs)
     app.connect("write-started", number_exercises)
     app.connect("autodoc-process-docstring", read_numpydoc)

@@ -102,9 +102,7 @@ class Page:
 
 
 def all_pages() -> list[Page]:
-    """The pages that sum up others come last, when the results that they share are cached."""
-    paths = [*(ROOT / "notebooks").glob("*/*.py"), *(ROOT / "book").glob("*.py")]
-    paths.sort(key=lambda path: ({"results": 1, "book": 2}.get(path.parent.name, 0), path))
+    paths = [*sorted((ROOT / "notebooks").glob("*/*.py")), *sorted((ROOT / "book").glob("*.py"))]
     return [Page(path.relative_to(ROOT).with_suffix("").as_posix()) for path in paths]
 
 
