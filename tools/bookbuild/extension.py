@@ -47,9 +47,9 @@ def run_pages(app: Sphinx) -> None:
 def use_the_cores(app: Sphinx, *_: object) -> None:
     """Jupyter Book has no option for it."""
     app.parallel = jobs()
-    # This extension declares nothing, but it acts only after all pages have been read.
-    if numbering := app.extensions.get("sphinx_multitoc_numbering"):
-        numbering.parallel_read_safe = True
+    # These two declare nothing, but neither acts while pages are being read.
+    for name in app.extensions.keys() & {"sphinx_multitoc_numbering", "sphinx-mathjax-offline"}:
+        app.extensions[name].parallel_read_safe = True
 
 
 def with_outputs(app: Sphinx, name: str, source: list[str]) -> None:
