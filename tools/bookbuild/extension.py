@@ -44,12 +44,9 @@ def run_pages(app: Sphinx) -> None:
     print("".join(f"Does not hold in this run, on {line}" for line in lines), end="")
 
 
-def use_the_cores(app: Sphinx, *_: object) -> None:
-    """Jupyter Book has no option for it."""
+def write_in_parallel(app: Sphinx, *_: object) -> None:
+    """Jupyter Book has no option for it, and some of its extensions cannot read in parallel."""
     app.parallel = jobs()
-    # These two declare nothing, but neither acts while pages are being read.
-    for name in app.extensions.keys() & {"sphinx_multitoc_numbering", "sphinx-mathjax-offline"}:
-        app.extensions[name].parallel_read_safe = True
 
 
 def with_outputs(app: Sphinx, name: str, source: list[str]) -> None:
@@ -112,7 +109,7 @@ def read_numpydoc(app: Sphinx, what: str, name: str, _: Any, __: Any, lines: lis
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", run_pages)
-    app.connect("env-before-read-docs", use_the_cores)
+    app.connect("env-updated", write_in_parallel)
     app.connect("source-read", with_outputs)
     app.connect("write-started", number_exercises)
     app.connect("autodoc-process-docstring", read_numpydoc)
