@@ -11,7 +11,7 @@ from sphinx.ext.napoleon import Config as NapoleonConfig
 from sphinx.ext.napoleon.docstring import NumpyDocstring
 
 from bookbuild.assemble import assemble, contradicted, downloads
-from bookbuild.environment import BUILD, jobs
+from bookbuild.environment import BUILD
 from bookbuild.exercises import with_whole_solutions
 from bookbuild.pages import Page, all_pages
 from bookbuild.portable import portable, save
@@ -42,11 +42,6 @@ def run_pages(app: Sphinx) -> None:
     lines = [f"{page.name}: {said}\n" for page in all_pages() for said in contradicted(page)]
     (BUILD / "contradicted.txt").write_text("".join(lines), "utf-8")
     print("".join(f"Does not hold in this run, on {line}" for line in lines), end="")
-
-
-def write_in_parallel(app: Sphinx, *_: object) -> None:
-    """Jupyter Book has no option for it, and some of its extensions cannot read in parallel."""
-    app.parallel = jobs()
 
 
 def with_outputs(app: Sphinx, name: str, source: list[str]) -> None:
@@ -109,7 +104,6 @@ def read_numpydoc(app: Sphinx, what: str, name: str, _: Any, __: Any, lines: lis
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", run_pages)
-    app.connect("env-updated", write_in_parallel)
     app.connect("source-read", with_outputs)
     app.connect("write-started", number_exercises)
     app.connect("autodoc-process-docstring", read_numpydoc)
