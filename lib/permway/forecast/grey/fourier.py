@@ -47,8 +47,10 @@ class FourierResidual(ResidualLearner):
         section = targets.section
         turns = divide(steps_ahead(self._history, targets), self._history.counts[section] - 1, 0.0)
         phase, total = np.exp(2j * np.pi * turns), np.zeros(len(section), complex)
-        for terms in self._terms[::-1]:
-            total = total * phase + terms[section]
+        term = np.empty_like(total)
+        for terms in self._terms[::-1]:  # Horner's rule, in place, as a long history has many
+            total *= phase
+            total += terms.take(section, out=term, mode="clip")
         return total.real
 
     def fitted(self) -> Floats:
