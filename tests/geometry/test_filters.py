@@ -1,6 +1,7 @@
 """Sine waves through each measuring system, against its transfer function."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import signal
 
@@ -38,6 +39,11 @@ def test_a_band_is_scipys_filter_right_to_the_ends(band, size):
     level = z - np.linspace(z[0], z[-1], size)
     expected = signal.sosfiltfilt(design_filter(STEP, band), level, padlen=padding)
     np.testing.assert_allclose(band_pass(z, STEP, band), expected, atol=1e-8)
+
+
+def test_a_series_with_a_gap_is_filtered_like_an_array():
+    z = np.where(abs(X - 100) < 5, np.nan, wave(9))
+    np.testing.assert_array_equal(band_pass(pd.Series(z, X), STEP), band_pass(z, STEP))
 
 
 def test_a_gradient_and_a_datum_change_nothing():

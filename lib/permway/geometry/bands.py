@@ -141,7 +141,7 @@ def design_filter(step_m: float, band: Band) -> Floats:
 def bridge(values: Floats) -> tuple[Floats, Bools]:
     """A copy with a straight line across each gap, and where the gaps were."""
     filled = np.array(values, dtype=float)
-    gaps = ~np.isfinite(values)
+    gaps = ~np.isfinite(filled)
     if gaps.all():
         filled[:] = 0.0
     elif gaps.any():

@@ -57,7 +57,8 @@ class Grid:
 
     def _moments(self, values: Floats) -> tuple[Floats, Floats]:
         edges = np.append(self.first, len(values))
-        return _mean_and_sd(np.ascontiguousarray(values), edges, float(self.fewest))
+        kind = np.float32 if np.asarray(values).dtype == np.float32 else float
+        return _mean_and_sd(np.ascontiguousarray(values, kind), edges, float(self.fewest))
 
 
 @compiled(fastmath={"reassoc"})
